@@ -1,0 +1,61 @@
+"""The default tokenizer."""
+
+import unicodedata
+
+import numpy as np
+
+from oovimpute.arrays import offsets
+from oovimpute.codes import code_points
+from oovimpute.kernels import strings
+
+_SPECIAL = {
+    "_": strings.LETTER,
+    "'’-‐‑·": strings.JOINER,
+    "*": strings.STAR,
+    ".,": strings.POINT,
+    "\u00ad\u200c\u200d\u2060": strings.INVISIBLE,
+    "\ufe0e\ufe0f🏻🏼🏽🏾🏿": strings.EMOJI_PART,
+}
+_UNSEEN = 255
+_KINDS = np.full(0x110000, _UNSEEN, np.uint8)  # Filled as characters are met: all of Unicode would take a second.
+
+
+def tokenize(text: str) -> list[str]:
+    """Split a text into words, numbers and emoji, in any script. Other punctuation is dropped.
+
+    >>> tokenize("Don't f*ck up snake_case, well-known 3.14 or हिन्दी!")
+    ["Don't", 'f*ck', 'up', 'snake_case', 'well-known', '3.14', 'or', 'हिन्दी']
+    """
+    _, starts, ends = _find(text)
+    return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def number_tokens(texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Return the distinct tokens, each token's number and each text's length. Only the first become strings."""
+    text = " ".join(texts)
+    codes, starts, ends = _find(text)
+    numbers, firsts = strings.number_spans(codes, starts, ends)
+    words = [text[start:end] for start, end in zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)]
+    return words, numbers, np.diff(np.searchsorted(starts, offsets([len(text) + 1 for text in texts])))
+
+
+def _find(text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    codes = code_points(text + "  ")
+    kinds = _KINDS.take(codes)
+    if kinds.max() == _UNSEEN:
+        for code in np.flatnonzero(np.bincount(codes[kinds == _UNSEEN])).tolist():
+            _KINDS[code] = _kind(chr(code))
+        kinds = _KINDS.take(codes)
+    return codes, *strings.find_tokens(codes, kinds)
+
+
+def _kind(character: str) -> int:
+    for members, kind in _SPECIAL.items():
+        if character in members:
+            return kind
+    category = unicodedata.category(character)
+    if "\U0001f1e6" <= character <= "\U0001f1ff":
+        return strings.FLAG
+    if "\U0001f300" <= character <= "\U0001faff" or (category == "So" and "\u2600" <= character <= "\u2b55"):
+        return strings.EMOJI
+    return {"L": strings.LETTER, "N": strings.DIGIT, "M": strings.MARK}.get(category[0], strings.OTHER)

@@ -1,0 +1,120 @@
+"""Read word vectors from files and from other libraries' objects."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oovimpute.arrays import as_rows, unit_rows
+from oovimpute.errors import OovImputeError, check_count, excerpt, naming_file, warn, word_list
+from oovimpute.formats.layout import NATIVE_START, Batch, Layout, read_layout
+from oovimpute.runtime import configured, progress_bar
+from oovimpute.vectors import Vectors
+
+# A path, `Vectors`, a dict of word to vector, or gensim's `KeyedVectors`.
+Source = str | PathLike[str] | Mapping[str, Any] | Any
+
+
+def load(
+    source: Source,
+    *,
+    words: Iterable[str] | None = None,
+    limit: int | None = None,
+    normalize: bool = False,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Vectors:
+    """Read word vectors. A file's format is told by its content.
+
+    Parameters
+    ----------
+    source : path, Vectors, dict of word to vector, or gensim's KeyedVectors
+        A file holds GloVe text, word2vec text or word2vec binary, or was saved as `.oov`. A result of `impute`
+        that was saved so comes back whole.
+    words : iterable of str, optional
+        Keep only these words, in the source's order. The other rows aren't parsed.
+    limit : int, optional
+        Read only the source's first `limit` rows.
+    normalize : bool
+        Scale each row to length 1. Zero rows stay zero.
+    """
+    wanted = None if words is None else set(word_list(words))
+    if limit is not None:
+        check_count("limit", limit, least=0)
+    with configured(threads, progress):
+        if isinstance(source, str | PathLike):
+            return _read_file(Path(source).expanduser(), wanted, limit, normalize)
+        return _select(_from_object(source), wanted, limit, normalize)
+
+
+def _from_object(source: Any) -> Vectors:
+    if isinstance(source, Vectors):
+        return source
+    if hasattr(source, "index_to_key") and hasattr(source, "vectors"):
+        return Vectors(source.index_to_key, source.vectors)
+    if not isinstance(source, Mapping):
+        raise OovImputeError(f"vectors come from a path, Vectors, a dict or KeyedVectors, not {type(source).__name__}")
+    if not source:
+        raise OovImputeError("the dict of vectors is empty")
+    return Vectors(source, as_rows(list(source.values()), "the dict's vectors"))
+
+
+def _select(table: Vectors, wanted: set[str] | None, limit: int | None, normalize: bool) -> Vectors:
+    if wanted is None and limit is None and not normalize:
+        return table
+    words = [word for word in table.words[:limit] if wanted is None or word in wanted]
+    array = table.array[table.rows(words)]
+    return Vectors(words, unit_rows(array, out=array) if normalize else array)
+
+
+def _read_file(path: Path, wanted: set[str] | None, limit: int | None, normalize: bool) -> Vectors:
+    with naming_file(path, "read"), path.open("rb") as file:
+        if file.peek(32)[8:32].startswith(NATIVE_START):
+            from oovimpute.formats.native import read_native
+
+            return _select(read_native(path), wanted, limit, normalize)
+        layout = read_layout(path, file)
+        # Imported by need: binary files are read without numba.
+        if layout.binary:
+            from oovimpute.formats.binary import read_batches
+        else:
+            from oovimpute.formats.text import read_batches
+        index, array = _gather(layout, read_batches(layout, file, wanted, limit), wanted, limit)
+    return Vectors._checked(index, unit_rows(array, out=array) if normalize else array)
+
+
+def _gather(
+    layout: Layout, batches: Iterator[Batch], wanted: set[str] | None, limit: int | None
+) -> tuple[dict[str, int], np.ndarray]:
+    index: dict[str, int] = {}
+    array = np.empty((layout.expected_rows(wanted, limit), layout.dim), np.float32)
+    repeated: list[str] = []
+    rows = mangled = 0
+    with progress_bar("Reading vectors", layout.size, "B") as bar:
+        for batch in batches:
+            text = b"\n".join(batch.words).decode(errors="replace")
+            if "\ufffd" in text:
+                mangled += sum(word.decode(errors="replace").encode() != word for word in batch.words)
+            start, kept = len(index), []
+            for row, word in enumerate(text.split("\n") if batch.words else []):
+                if word in index:
+                    repeated.append(word)
+                elif wanted is None or word in wanted:
+                    index[word] = len(index)
+                    kept.append(row)
+            if len(index) > len(array):  # In place, so that the table is never held twice.
+                array.resize((len(index) + len(index) // 16, layout.dim), refcheck=False)
+            array[start : len(index)] = batch.values if len(kept) == len(batch.values) else batch.values[kept]
+            rows += batch.rows
+            bar.update(batch.size)
+    array.resize((len(index), layout.dim), refcheck=False)
+
+    if layout.rows is not None and rows != layout.rows and (limit is None or rows < limit):
+        raise layout.error(f"the header declares {layout.rows:,} rows, but the file has {rows:,}", line=1, cut=True)
+    if mangled:
+        warn(f"{layout.path}: {mangled:,} of its words aren't valid UTF-8; U+FFFD stands for their bad bytes")
+    if repeated:
+        warn(f"{layout.path}: {len(repeated):,} of its rows repeat a word, such as {excerpt(repeated[0])}; first wins")
+    return index, array

@@ -1,0 +1,33 @@
+"""The numba kernels. They take arrays, release the GIL and start no threads: their callers do."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# numba renews a cached kernel only when the kernel's own file changes. These files are compiled into other files'
+# kernels, so their digest goes into every cache entry's name.
+_SHARED = ("__init__.py", "simd.py", "rows.py", "strings.py", "keys.py", "likeness.py")
+_DIGEST = hashlib.sha256(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED)).hexdigest()[:8]
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, and cache beside the package or, if that is read-only, in the user's cache folder."""
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # Nowhere is writable, as in some containers: compile in each process.
+        compiled.enable_caching()
+    return compiled
+
+
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a piece of a kernel. It can't allocate, and so pays nothing for counting references."""
+    return numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def view(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Paste a function into its callers. A helper can't return a slice of an array, but this can."""
+    return numba.njit(function, inline="always")

@@ -1,0 +1,134 @@
+"""How two spellings are alike: the features from which a donor's weight is learned."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from oovimpute.kernels import helper
+from oovimpute.kernels.keys import DASH, STAR, is_digit, plain
+from oovimpute.kernels.strings import hash_span, mix
+
+
+class Pair(IntEnum):
+    """The features of a word and a donor. Each is 0 to about 1."""
+
+    PRIOR = 0  # A fixed guess at the donor's log weight, over PRIOR_SCALE.
+    COSINE = 1  # Of their TF-IDF vectors.
+    WORD_COVERED = 2
+    DONOR_COVERED = 3
+    PREFIX = 4
+    PREFIX_OF_WORD = 5
+    PREFIX_OF_DONOR = 6
+    SUFFIX = 7
+    SUFFIX_OF_WORD = 8
+    SUFFIX_OF_DONOR = 9
+    STARTS_WORD = 10
+    ENDS_WORD = 11
+    EXTENDS_WORD = 12
+    EQUAL = 13
+    DISGUISE = 14  # Equal but for look-alikes, stars, stretching and breaks.
+    ONE_SLIP = 15
+    CLOSENESS = 16
+    SWAP = 17
+    LONGER = 18
+    SHORTER = 19
+    DONOR_LENGTH = 20
+    RARITY = 21
+    INSIDE = 22
+    PIECE = 23  # Part of the word's likeliest split into table words.
+    PART = 24  # A piece between two breaks.
+    SAME_SHAPE = 25
+    LOOSE_DISGUISE = 26  # Also equal but for doubled letters.
+
+
+FEATURES = len(Pair)
+PRIOR_SCALE = 10.0
+_STEP, _DOUBLING, _HINT = 16, 8, 1  # Costs of an edit; of a doubled letter; of an edit that only disguises.
+
+
+@helper
+def _extra_cost(word: np.ndarray, at: int, stretches: bool) -> int:
+    """Return the cost of dropping word[at]."""
+    code = word[at]
+    if plain(code) == 0:
+        return _HINT
+    if is_digit(code) or at == 0 or word[at - 1] != code:
+        return _STEP
+    tripled = (at > 1 and word[at - 2] == code) or (at + 1 < len(word) and word[at + 1] == code)
+    return _HINT if stretches and tripled else _DOUBLING
+
+
+@helper
+def _edit_cost(word: np.ndarray, donor: np.ndarray, table: np.ndarray) -> int:
+    """Return the edit distance, with swaps, in which disguises are nearly free. `table` is scratch space."""
+    width = len(donor) + 1
+    gaps, looks = table[-1], table[-2]
+    table[0, 0] = 0
+    for j in range(1, width):
+        code = donor[j - 1]
+        gaps[j], looks[j] = _extra_cost(donor, j - 1, False), -1 if is_digit(code) else plain(code)
+        table[0, j] = table[0, j - 1] + gaps[j]
+    for i in range(1, len(word) + 1):
+        code, drop = word[i - 1], _extra_cost(word, i - 1, True)
+        look = -2 if ord("a") <= code <= ord("z") else plain(code)
+        other = _HINT if code == STAR else _STEP
+        cost = table[i, 0] = table[i - 1, 0] + drop
+        for j in range(1, width):
+            change = 0 if code == donor[j - 1] else _HINT if look == looks[j] else other
+            cost = min(cost + gaps[j], table[i - 1, j] + drop, table[i - 1, j - 1] + change)
+            if i > 1 and j > 1 and code == donor[j - 2] and word[i - 2] == donor[j - 1]:
+                cost = min(cost, table[i - 2, j - 2] + _STEP)
+            table[i, j] = cost
+    return table[len(word), len(donor)]
+
+
+@helper
+def is_break(word: np.ndarray, at: int) -> bool:
+    """Return whether a part of the word visibly starts or ends before word[at]."""
+    if at == 0 or at == len(word):
+        return True
+    return word[at] == DASH or word[at - 1] == DASH or is_digit(word[at]) != is_digit(word[at - 1])
+
+
+@helper
+def compare(word: np.ndarray, donor: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> int:
+    """Fill in the features that need only the two spellings. Return a key for the edit between them, or 0."""
+    shorter, longer = min(len(word), len(donor)), max(len(word), len(donor))
+    prefix = suffix = 0
+    while prefix < shorter and word[prefix] == donor[prefix]:
+        prefix += 1
+    while suffix < shorter and word[len(word) - 1 - suffix] == donor[len(donor) - 1 - suffix]:
+        suffix += 1
+    out[Pair.PREFIX.value], out[Pair.SUFFIX.value] = min(prefix, 12) / 8, min(suffix, 12) / 8
+    out[Pair.PREFIX_OF_WORD.value], out[Pair.PREFIX_OF_DONOR.value] = prefix / len(word), prefix / len(donor)
+    out[Pair.SUFFIX_OF_WORD.value], out[Pair.SUFFIX_OF_DONOR.value] = suffix / len(word), suffix / len(donor)
+    out[Pair.STARTS_WORD.value], out[Pair.ENDS_WORD.value] = prefix == len(donor), suffix == len(donor)
+    out[Pair.EXTENDS_WORD.value], out[Pair.EQUAL.value] = max(prefix, suffix) == len(word), prefix == longer
+    out[Pair.LONGER.value] = min(len(donor) - shorter, 6) / 4
+    out[Pair.SHORTER.value] = min(len(word) - shorter, 6) / 4
+    out[Pair.DONOR_LENGTH.value] = min(len(donor), 16) / 8
+
+    cost = _edit_cost(word, donor, scratch)
+    out[Pair.DISGUISE.value], out[Pair.LOOSE_DISGUISE.value] = cost < _DOUBLING, cost < _STEP
+    out[Pair.ONE_SLIP.value] = cost < _STEP + _DOUBLING
+    out[Pair.CLOSENESS.value] = max(0.0, 1 - cost / _STEP / longer)
+    suffix = min(suffix, shorter - prefix)
+    if shorter == longer == prefix + suffix + 2:
+        out[Pair.SWAP.value] = word[prefix] == donor[prefix + 1] and word[prefix + 1] == donor[prefix]
+    if longer - prefix - suffix > 6 or prefix + suffix < 2:
+        return 0
+    edit = hash_span(word, prefix, len(word) - suffix) + 3 * hash_span(donor, prefix, len(donor) - suffix)
+    return mix(edit + (prefix == 0) + 2 * (suffix == 0))
+
+
+@helper
+def prior(pair: np.ndarray) -> float:
+    """Return a log weight that ranks candidates, and that stands alone if the table is too small to learn from."""
+    length = pair[Pair.DONOR_LENGTH.value]
+    shared = 6 * pair[Pair.COSINE.value] + 2 * pair[Pair.PREFIX_OF_WORD.value] + 2 * pair[Pair.CLOSENESS.value]
+    piece = pair[Pair.PIECE.value] * (3 + 5 * min(length, 0.75) + 2 * pair[Pair.PART.value])
+    inside = pair[Pair.INSIDE.value] * (2 + 3 * min(length, 1.0) + pair[Pair.STARTS_WORD.value])
+    slip = pair[Pair.ONE_SLIP.value] * (2 + 7 * pair[Pair.CLOSENESS.value] + pair[Pair.SWAP.value])
+    disguise = 9 * pair[Pair.LOOSE_DISGUISE.value] + 4 * pair[Pair.DISGUISE.value] + 2 * pair[Pair.EQUAL.value]
+    best = max(shared, piece, inside, slip, disguise, 4.0 * pair[Pair.SAME_SHAPE.value])
+    return best + 0.2 * shared - 2.5 * pair[Pair.RARITY.value]

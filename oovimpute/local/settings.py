@@ -1,0 +1,16 @@
+"""What every trainer is told. The constants are fastText's defaults."""
+
+from typing import NamedTuple
+
+LEARNING_RATE = 0.05
+SAMPLING_THRESHOLD = 1e-4
+SHORTEST_NGRAM, LONGEST_NGRAM = 3, 6
+
+
+class Settings(NamedTuple):
+    dim: int
+    negatives: int
+    epochs: int
+    min_count: int
+    window: int
+    seed: int

@@ -1,0 +1,106 @@
+"""The built-in trainer: subword skip-gram, parallel and repeatable.
+
+The corpus is read in rounds. A round sums each of its words' n-grams once, trains those sums, and then adds each
+sum's change back to its n-grams. fastText does both for every (centre, context) pair.
+"""
+
+from functools import partial
+from math import ceil
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from oovimpute.arrays import aligned_zeros
+from oovimpute.corpus import Corpus
+from oovimpute.kernels.rows import BLOCK
+from oovimpute.kernels.skipgram import subsample, train_block
+from oovimpute.local.settings import LEARNING_RATE, SAMPLING_THRESHOLD, Settings
+from oovimpute.local.subwords import subword_weights
+from oovimpute.runtime import for_spans, parallel_map, progress_bar, spans, thread_count
+from oovimpute.sparse import sparse_product
+
+ROUND_TOKENS = 2**18
+FEWEST_ROUNDS = 25
+BATCH = 32  # Centres that share a draw of negatives.
+WORDS_PER_GROUP = 500  # Fewer can't be dealt into groups with like shares of the contexts and of the noise.
+SETTLING = 8.0  # One occurrence removes at most about this many learning rates' worth of its word's error.
+
+
+def train_skipgram(corpus: Corpus, settings: Settings) -> np.ndarray:
+    model, length = _Model(corpus, settings), len(corpus.ids)
+    rounds_per_epoch = ceil(max(length / ROUND_TOKENS, FEWEST_ROUNDS / settings.epochs))
+    with progress_bar("Training", length * settings.epochs, " tokens") as bar:
+        for epoch in range(settings.epochs):
+            for span in spans(length, ceil(length / rounds_per_epoch)):
+                done = (epoch + (span.start + span.stop) / 2 / length) / settings.epochs
+                model.train_round(span, LEARNING_RATE * (1 - done))
+                bar.update(span.stop - span.start)
+    del model.outputs, model.inputs
+    return sparse_product(model.subwords, model.parts)[:, : settings.dim]
+
+
+class _Model:
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        self.corpus, self.settings = corpus, settings
+        self.random = np.random.default_rng(settings.seed)
+        self.subwords = subword_weights(corpus.words)
+        width = ceil(settings.dim / BLOCK) * BLOCK  # The padding stays zero.
+        self.outputs = aligned_zeros(len(corpus.words), width)
+        self.inputs = aligned_zeros(len(corpus.words), width)  # A round uses only as many rows as it has words.
+        self.parts = aligned_zeros(self.subwords.shape[1], width)
+        for_spans(self._initialise, len(self.parts), 1024)
+
+        counts = np.where(corpus.counts >= settings.min_count, corpus.counts, 0)
+        rarity = SAMPLING_THRESHOLD * counts.sum() / np.maximum(counts, 1)
+        self.keep = np.where(counts > 0, np.sqrt(rarity) + rarity, 0)
+        # Dealt in order of frequency, so each group has its share of frequent words.
+        self.group_count = int(np.clip(np.count_nonzero(counts) // WORDS_PER_GROUP, 1, thread_count()))
+        self.groups = np.arange(len(counts), dtype=np.int32) % self.group_count
+        copies = np.rint(4 * np.sqrt(counts)).astype(np.int64)
+        members = (np.flatnonzero(self.groups == group).astype(np.int32) for group in range(self.group_count))
+        self.noise = [np.repeat(words, copies[words]) for words in members]
+
+    def _initialise(self, span: slice) -> None:
+        rows = self.parts[span, : self.settings.dim]
+        uniform = np.random.default_rng([self.settings.seed, span.start]).random(rows.shape, np.float32)
+        rows[:] = (uniform - 0.5) * (2 / self.settings.dim)
+
+    def train_round(self, span: slice, rate: float) -> None:
+        corpus, settings, group_count = self.corpus, self.settings, self.group_count
+        seed = self.random.integers(2**62)
+        tokens, reach = subsample(corpus.ids, corpus.bounds, span.start, span.stop, self.keep, settings.window, seed)
+        counts = np.bincount(tokens, minlength=len(corpus.words))
+        met = np.flatnonzero(counts)
+        subwords, inputs = self.subwords[met], self.inputs[: len(met)]
+        inputs[:] = 0
+        sparse_product(subwords, self.parts, add_to=inputs)
+        before = inputs.copy()
+
+        groups = self.groups[tokens]
+        text = (tokens, (np.cumsum(counts > 0) - 1)[tokens], groups, reach)
+        centres = [np.flatnonzero(groups == group) for group in range(group_count)]
+        # A centre's negatives are spread over the groups that its window is expected to meet.
+        draws = ceil(settings.negatives / (group_count * (1 - (1 - 1 / group_count) ** (settings.window + 1))))
+
+        def train(shift: int, seeds: np.ndarray, own: int) -> None:
+            other, batch = (own + shift) % group_count, aligned_zeros(BATCH, inputs.shape[1])
+            noise, weight = self.noise[other], settings.negatives / draws
+            train_block(inputs, self.outputs, batch, centres[own], text, other, noise, draws, weight, rate, seeds[own])
+
+        for shift in self.random.permutation(group_count):
+            seeds = self.random.integers(2**62, size=group_count)
+            list(parallel_map(partial(train, shift, seeds), range(group_count)))
+        inputs -= before
+        sparse_product(_uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met])), inputs, add_to=self.parts)
+
+
+def _uptake(subwords: csr_array, settled: np.ndarray) -> csr_array:
+    """Return how much of each word's change each n-gram takes: all of it, unless that would overshoot.
+
+    The words of a round don't see each other's changes, so all that share an n-gram correct the same error, each by
+    its `settled` share. The shares are scaled to add up to 1 at most.
+    """
+    holders = subwords.T.tocsr()
+    holders.data[:] = 1
+    holders.data[:] = np.repeat(1 / np.maximum(1, holders @ settled), np.diff(holders.indptr))
+    return holders

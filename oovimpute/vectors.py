@@ -1,0 +1,137 @@
+"""A table of word vectors, and the ways to hand it over."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oovimpute.arrays import as_rows, first_bad_row
+from oovimpute.errors import OovImputeError, check_count, excerpt, require, warn, word_list
+
+Vocabulary = Mapping[str, int] | Iterable[str]
+
+
+class Vectors(Mapping[str, np.ndarray]):
+    """A read-only mapping from words to float32 rows.
+
+    Parameters
+    ----------
+    words : iterable of str
+        Distinct words.
+    array : array of shape (len(words), dim)
+        Their vectors. A C-ordered float32 array is shared, not copied.
+
+    Examples
+    --------
+    >>> vectors = Vectors(["a", "b"], [[1, 2], [3, 4]])
+    >>> vectors.matrix({"b": 1}).tolist()
+    [[0.0, 0.0], [3.0, 4.0]]
+    """
+
+    def __init__(self, words: Iterable[str], array: ArrayLike) -> None:
+        self._words = word_list(words)
+        with np.errstate(over="ignore"):
+            self._array = np.ascontiguousarray(as_rows(array, "array"), np.float32).view()
+        self._array.flags.writeable = False
+        self._index = dict(zip(self._words, range(len(self._words)), strict=True))
+        if len(self._words) != len(self._array):
+            raise OovImputeError(f"there are {len(self._words):,} words but {len(self._array):,} rows")
+        if len(self._index) != len(self._words):
+            raise OovImputeError(f"the word {excerpt(Counter(self._words).most_common(1)[0][0])} is repeated")
+        if (bad := first_bad_row(self._array)) is not None:
+            raise OovImputeError(f"the vector of {excerpt(self._words[bad])} holds a value that isn't finite")
+
+    @classmethod
+    def _checked(cls, index: dict[str, int], array: np.ndarray) -> "Vectors":
+        """Wrap what a reader has already checked, sparing a second pass over a large table."""
+        vectors = cls([], array[:0])
+        array.flags.writeable = False
+        vectors._words, vectors._index, vectors._array = list(index), index, array
+        return vectors
+
+    @property
+    def words(self) -> list[str]:
+        """The words, in the order of the rows. Don't change this list."""
+        return self._words
+
+    @property
+    def array(self) -> np.ndarray:
+        return self._array
+
+    @property
+    def dim(self) -> int:
+        return int(self._array.shape[1])
+
+    def __getitem__(self, word: str) -> np.ndarray:
+        return self._array[self._index[word]]
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._index
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        return len(self) == len(other) and all(w in other and np.array_equal(self[w], other[w]) for w in self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} words x {self.dim}>"
+
+    def rows(self, words: Iterable[str]) -> np.ndarray:
+        """Return each word's row number, or -1."""
+        find = self._index.get
+        return np.array([find(word, -1) for word in words], np.int64)
+
+    def matrix(self, vocabulary: Vocabulary) -> np.ndarray:
+        """Return the rows in your own order, for an embedding layer.
+
+        `vocabulary` is a list of words, or maps words to ids: row `i` then belongs to id `i`. Unused ids get zeros.
+        So do words that aren't here, with a warning.
+        """
+        words = word_list(vocabulary, "vocabulary")
+        ids = _ids_of(vocabulary) if isinstance(vocabulary, Mapping) else np.arange(len(words))
+        rows = self.rows(words)
+        if (absent := rows < 0).any():
+            warn(
+                f"{absent.sum():,} of the vocabulary's words have no vector and get zeros, such as "
+                f"{excerpt(words[absent.argmax()])}; impute(..., words=vocabulary) gives them one"
+            )
+        matrix = np.zeros((ids.max(initial=-1) + 1, self.dim), np.float32)
+        matrix[ids[~absent]] = self._array[rows[~absent]]
+        return matrix
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write `.txt` (GloVe), `.vec` or `.bin` (word2vec text or binary) or `.oov`: whole, or not at all."""
+        from oovimpute.formats.writing import save
+
+        save(self, path)
+
+    def to_gensim(self) -> Any:
+        """Return a copy as gensim's `KeyedVectors`."""
+        keyed = require("gensim.models", "to_gensim", "gensim").KeyedVectors(self.dim)
+        keyed.add_vectors(list(self._words), self._array)
+        return keyed
+
+    def to_torch(self, vocabulary: Vocabulary, *, freeze: bool = True) -> Any:
+        """Return `matrix(vocabulary)` as a `torch.nn.Embedding`. Id 0 is its padding if no vector belongs to it."""
+        torch = require("torch", "to_torch")
+        matrix = self.matrix(vocabulary)
+        padding = 0 if len(matrix) and not matrix[0].any() else None
+        return torch.nn.Embedding.from_pretrained(torch.from_numpy(matrix), freeze=freeze, padding_idx=padding)
+
+
+def _ids_of(vocabulary: Mapping[str, int]) -> np.ndarray:
+    owners: dict[int, str] = {}
+    for word, number in vocabulary.items():
+        check_count(f"the id of {excerpt(word)}", number, least=0, most=100_000_000)
+        if owners.setdefault(number, word) != word:
+            raise OovImputeError(f"{excerpt(owners[number])} and {excerpt(word)} both have id {number}")
+    return np.array(list(owners), np.int64)
