@@ -1,0 +1,55 @@
+"""Exact search with PyTorch, on the CPU or a GPU, in chunks that fit its memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+import numpy as np
+
+from oovimpute.errors import OovImputeError, require
+from oovimpute.runtime import progress_bar, spans, thread_count
+from oovimpute.search.ranks import best
+
+
+def check(device: str) -> None:
+    torch = require("torch", f'backend "torch-{device}"')
+    if device == "cuda" and torch.version.cuda is None:
+        raise OovImputeError(f'backend "torch-cuda" found no GPU: torch {torch.__version__} is built without CUDA')
+    if device == "cuda" and not torch.cuda.is_available():
+        raise OovImputeError('backend "torch-cuda" found no GPU')
+
+
+def search(queries: np.ndarray, donors: np.ndarray, k: int, device: str) -> np.ndarray:
+    import torch
+
+    from oovimpute.search.torch_tiles import Donors, memory_budget, upload_units
+
+    budget = memory_budget(device)
+    # A row takes 6 bytes a value, in float32 and float16. Queries and donors get a quarter of the budget each.
+    step = budget // (24 * queries.shape[1])
+    ranks = np.empty((len(queries), 0), np.int64)
+    with torch.no_grad(), _settings(torch, device), progress_bar("Searching", len(queries) * len(donors), "") as bar:
+        for columns in spans(len(donors), step):
+            chunk = Donors(upload_units(donors, columns, "donors", device), budget)
+            found = np.empty((len(queries), min(k, len(chunk.units))), np.int64)
+            for rows in spans(len(queries), min(step, chunk.most_queries(k))):
+                block = upload_units(queries, rows, "queries", device)
+                found[rows] = (chunk.search(block, found.shape[1]) - columns.start).cpu().numpy()
+                bar.update(len(block) * len(chunk.units))
+            ranks = best(np.hstack([ranks, found]), k) if columns.start else found
+    return ranks
+
+
+@contextmanager
+def _settings(torch: ModuleType, device: str) -> Iterator[None]:
+    """Set aside the user's choices that would lower the precision of float32 products."""
+    matmul = torch.backends.cuda.matmul if device == "cuda" else torch.backends.mkldnn.matmul
+    threads, precision = torch.get_num_threads(), matmul.fp32_precision
+    torch.set_num_threads(int(thread_count()))
+    matmul.fp32_precision = "ieee"
+    try:
+        with torch.autocast(device, enabled=False):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        matmul.fp32_precision = precision
