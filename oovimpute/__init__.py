@@ -1,0 +1,60 @@
+"""Give every word of your corpus a vector in a pretrained embedding space."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from oovimpute.errors import OovImputeError, OovImputeWarning
+
+if TYPE_CHECKING:
+    from oovimpute.corpus import Corpus, read_corpus, tokenize
+    from oovimpute.evaluation import evaluate
+    from oovimpute.formats import load
+    from oovimpute.local import train_local
+    from oovimpute.pipeline import impute
+    from oovimpute.reporting import report
+    from oovimpute.result import Explanation, Imputed
+    from oovimpute.search import available_backends, nearest
+    from oovimpute.vectors import Vectors
+
+__version__ = "0.1.0"
+__all__ = [
+    "Corpus",
+    "Explanation",
+    "Imputed",
+    "OovImputeError",
+    "OovImputeWarning",
+    "Vectors",
+    "available_backends",
+    "evaluate",
+    "impute",
+    "load",
+    "nearest",
+    "read_corpus",
+    "report",
+    "tokenize",
+    "train_local",
+]
+
+# Imported on first use: numba alone takes half a second.
+_HOMES = {
+    "corpus": ["Corpus", "read_corpus", "tokenize"],
+    "evaluation": ["evaluate"],
+    "formats": ["load"],
+    "local": ["train_local"],
+    "pipeline": ["impute"],
+    "reporting": ["report"],
+    "result": ["Explanation", "Imputed"],
+    "search": ["available_backends", "nearest"],
+    "vectors": ["Vectors"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"oovimpute.{module}"), name)
+    raise AttributeError(f"module 'oovimpute' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

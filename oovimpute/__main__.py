@@ -1,0 +1,3 @@
+from oovimpute.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,77 @@
+"""The words on which a run calibrates itself: known words that it hides, disguises or joins."""
+
+from itertools import zip_longest
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from oovimpute.blend.context import Occurrences
+from oovimpute.vectors import Vectors
+
+HIDDEN, WITHOUT_CONTEXT = 17_000, 2_500  # Hidden words in all, and how many at least come without contexts.
+DISGUISED, JOINED = 0.2, 0.04  # As shares of the hidden words.
+_STAND_INS = {"a": "4@", "e": "3", "i": "1!", "l": "1", "o": "0", "s": "5$", "t": "7"}
+
+
+class Examples(NamedTuple):
+    words: list[str]
+    targets: np.ndarray  # Up to three table rows whose directions add up to the answer; -1 for none.
+    hidden: np.ndarray  # The row to hide from the word, or -1.
+    spots: np.ndarray  # Its occurrences in the corpus.
+    anchors: int  # The first this many examples are the first anchors, with all their contexts.
+
+
+def make_examples(
+    table: Vectors, usable: np.ndarray, found: Occurrences | None, anchors: np.ndarray, random: np.random.Generator
+) -> Examples:
+    rows, spots = np.empty(0, np.int64), np.empty((0, 2), np.int64)
+    if found is not None:
+        anchors = anchors[: HIDDEN - WITHOUT_CONTEXT]
+        rows, spots = found.rows[anchors], found.spots(anchors)
+    others = np.setdiff1d(usable, rows, assume_unique=True)
+    rows = np.concatenate([rows, random.choice(others, min(len(others), HIDDEN - len(rows)), replace=False)])
+    runs = zip_longest(rows.tolist(), spots.tolist(), fillvalue=(0, 0))
+    examples = [(table.words[row], [row], row, spot) for row, spot in runs]
+
+    def common_rows(count: int) -> list[int]:
+        """Tables list frequent words first, and those are the ones that people mistype."""
+        return usable[(len(usable) * random.random(count) ** 4).astype(int)].tolist()
+
+    dice, count = Random(int(random.integers(2**62))), int(DISGUISED * len(rows))
+    originals = [(row, (0, 0)) for row in common_rows(count)]
+    if found is not None:  # Half come with the context of one occurrence.
+        chances = np.sqrt(found.corpus.counts) * (found.rows >= 0)
+        for i, word in enumerate(random.choice(len(chances), count // 2, p=chances / chances.sum()).tolist()):
+            start = dice.randrange(found.starts[word], found.starts[word + 1])
+            originals[i] = (found.rows[word], (start, start + 1))
+    for row, spot in originals:
+        if 4 <= len(table.words[row]) <= 30 and (word := _disguise(table.words[row], dice)) not in table:
+            examples.append((word, [row], -1, spot))
+    for _ in range(int(JOINED * len(rows))):
+        parts = common_rows(dice.choice([2, 2, 2, 3]))
+        if (word := dice.choice(["-", "-", ""]).join(table.words[row] for row in parts)) not in table:
+            examples.append((word, parts, -1, (0, 0)))
+
+    words, targets, hidden, places = zip(*examples, strict=True)
+    padded = np.array([[*parts, -1, -1][:3] for parts in targets])
+    return Examples(list(words), padded, np.array(hidden), np.array(places), len(spots))
+
+
+def _disguise(word: str, dice: Random) -> str:
+    at = dice.randrange(len(word) - 1) + (dice.random() < 0.8)
+    head, letter, tail = word[:at], word[at], word[at + 1 :]
+    stranger = dice.choice(word)  # From the word's own script, whichever that is.
+    shifted = chr(ord(stranger) ^ dice.randrange(4))
+    return dice.choice(
+        [
+            head + tail,
+            head + shifted + tail,
+            head + shifted + letter + tail,
+            head + tail[:1] + letter + tail[1:],
+            head + letter * dice.randint(2, 6) + tail,
+            head + "*" + tail,
+            head + "**" + tail[1:],
+            "".join(dice.choice(_STAND_INS.get(c, c)) if dice.random() < 0.6 else c for c in word),
+        ]
+    )
