@@ -14,7 +14,7 @@ from oovimpute.kernels.likeness import FEATURES, PRIOR_SCALE, Pair
 from oovimpute.vectors import Vectors
 
 EDIT_COLUMNS = slice(-2, None)  # Left for `EditWorth` to fill.
-WIDTH = FEATURES + TRAITS + 15 + 2
+WIDTH = FEATURES + TRAITS + 18 + 2
 
 
 class Queries(NamedTuple):
@@ -65,8 +65,21 @@ class Witness:
         with_consensus, with_context, with_first, with_lean = (directions[:, :-1] @ probes).transpose(2, 0, 1)
         likeness, counts = spelled[..., Pair.COSINE], self.counts[donors]
 
-        of_word = [prior[:, 0] / 10, sureness, np.log1p(np.diff(queries.spots)[:, 0]) / 4, lengths(consensus)]
+        # Of several words that this one may be a disguise or a slip of, the most frequent is the likeliest.
+        rarity, slips = spelled[..., Pair.RARITY], spelled[..., Pair.ONE_SLIP]
+        frequent = [
+            kind * np.exp(12 * (np.where(kind, rarity, 2).min(axis=1, keepdims=True) - rarity).clip(max=0))
+            for kind in (spelled[..., Pair.DISGUISE], slips)
+        ]
+        of_word = [
+            np.log1p(slips.sum(axis=1)) / 2,
+            prior[:, 0] / 10,
+            sureness,
+            np.log1p(np.diff(queries.spots)[:, 0]) / 4,
+            lengths(consensus),
+        ]
         of_pair = [
+            *frequent,
             lead / 5,
             likeness - likeness.max(axis=1, keepdims=True),
             2 * with_context,

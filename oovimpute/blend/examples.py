@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oovimpute.blend.context import Occurrences
+from oovimpute.kernels.likeness import NEIGHBOURING_KEYS
 from oovimpute.vectors import Vectors
 
 HIDDEN, WITHOUT_CONTEXT = 17_000, 2_500  # Hidden words in all, and how many at least come without contexts.
-DISGUISED, JOINED = 0.2, 0.04  # As shares of the hidden words.
+DISGUISED, JOINED = 0.25, 0.04  # As shares of the hidden words.
 _STAND_INS = {"a": "4@", "e": "3", "i": "1!", "l": "1", "o": "0", "s": "5$", "t": "7"}
 
 
@@ -30,7 +31,9 @@ def make_examples(
         anchors = anchors[: HIDDEN - WITHOUT_CONTEXT]
         rows, spots = found.rows[anchors], found.spots(anchors)
     others = np.setdiff1d(usable, rows, assume_unique=True)
-    rows = np.concatenate([rows, random.choice(others, min(len(others), HIDDEN - len(rows)), replace=False)])
+    chances = 1 / np.sqrt(others + 1000)  # A table's last rows are its noisiest.
+    drawn = np.argsort(random.exponential(1 / chances))[: HIDDEN - len(rows)]
+    rows = np.concatenate([rows, others[drawn]])
     runs = zip_longest(rows.tolist(), spots.tolist(), fillvalue=(0, 0))
     examples = [(table.words[row], [row], row, spot) for row, spot in runs]
 
@@ -59,19 +62,15 @@ def make_examples(
 
 
 def _disguise(word: str, dice: Random) -> str:
-    at = dice.randrange(len(word) - 1) + (dice.random() < 0.8)
+    at = dice.randrange(len(word))
     head, letter, tail = word[:at], word[at], word[at + 1 :]
-    stranger = dice.choice(word)  # From the word's own script, whichever that is.
-    shifted = chr(ord(stranger) ^ dice.randrange(4))
-    return dice.choice(
-        [
-            head + tail,
-            head + shifted + tail,
-            head + shifted + letter + tail,
-            head + tail[:1] + letter + tail[1:],
-            head + letter * dice.randint(2, 6) + tail,
-            head + "*" + tail,
-            head + "**" + tail[1:],
-            "".join(dice.choice(_STAND_INS.get(c, c)) if dice.random() < 0.6 else c for c in word),
-        ]
-    )
+    near = np.flatnonzero(NEIGHBOURING_KEYS[ord(letter)]) if letter.isascii() and dice.random() < 0.5 else ()
+    # Failing a neighbouring key, a letter from the word's own script, whichever that is.
+    wrong = chr(dice.choice(near) if len(near) else ord(dice.choice(word)) ^ dice.randrange(4))
+    slips = [tail, wrong + tail, dice.choice([wrong + letter, letter + wrong]) + tail, tail[:1] + letter + tail[1:]]
+    if dice.random() < 0.7:
+        return head + dice.choice(slips)
+    changes = [lambda c: c * dice.randint(2, 5), lambda c: "*", lambda c: dice.choice(_STAND_INS.get(c, c))]
+    change = dice.choice(changes)
+    chance = 0.6 if change is changes[-1] else 0.1
+    return "".join(change(c) if place == at or dice.random() < chance else c for place, c in enumerate(word))

@@ -19,7 +19,7 @@ def _byte(text: np.ndarray, at: int) -> int:
 
 @helper
 def _is_gap(byte: int) -> bool:
-    return byte == SPACE or byte == TAB or byte == RETURN
+    return (byte == SPACE) | (byte == TAB) | (byte == RETURN)
 
 
 @helper

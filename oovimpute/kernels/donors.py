@@ -27,12 +27,13 @@ from oovimpute.kernels.keys import (
     shape_key,
     variant_keys,
 )
-from oovimpute.kernels.likeness import FEATURES, PRIOR_SCALE, Pair, compare, is_break, prior
+from oovimpute.kernels.likeness import FEATURES, PRIOR_SCALE, Pair, compare, is_break, is_stretched, prior
+from oovimpute.kernels.simd import prefetch
 from oovimpute.kernels.strings import hash_span, same_spans
 
 Spellings = tuple[np.ndarray, np.ndarray]  # Code points, and each word's bounds.
 
-TRAITS = 6
+TRAITS = 7
 POSTINGS = 5000  # Index entries read for a word's n-grams, rarest n-gram first.
 BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIP, BY_MASK = 56, 24, 6, 10, 16  # Candidates from each source or key.
 _ROOM = 320
@@ -53,7 +54,7 @@ class Matches(NamedTuple):
     donors: np.ndarray  # Table rows, or -1.
     features: np.ndarray  # For each donor, a `Pair`.
     edits: np.ndarray  # For each donor, a key of the edit that leads to the word, such as adding a final "s".
-    traits: np.ndarray  # Of the word alone: how odd it looks, its length, how well it splits, its digits and breaks.
+    traits: np.ndarray  # Of the word alone: how odd it looks, its length, its split, digits, breaks, stretching.
 
 
 class Workspace(NamedTuple):
@@ -81,7 +82,7 @@ def workspace(table_size: int) -> Workspace:
         slots=np.empty(_SET_SIZE, np.int64),
         weights=np.zeros(_SET_SIZE + 1),
         overlaps=np.zeros(table_size, np.float32),
-        touched=np.empty(POSTINGS + 1, np.int32),
+        touched=np.empty(POSTINGS + 1, np.uint32),
         scores=np.empty(MOST_KEYS),
         best=np.empty(MOST_KEYS, np.int64),
         distances=np.empty((LONGEST + 3, LONGEST + 1), np.int64),
@@ -136,16 +137,20 @@ def _split(index: Index, word: np.ndarray, hidden: int, work: Workspace) -> tupl
                 costs[end], steps[end, 0], steps[end, 1] = cost, start, row
             if end - start >= 4 and count < _ROOM // 4:
                 count = _offer(found, count, row, hidden)
-    end = len(word)
     pairs[:count, Pair.INSIDE.value] = 1
+    end, covered = len(word), 1.0
+    while end:
+        covered -= (steps[end, 1] < 0 and word[end - 1] != DASH) / len(word)
+        end = steps[end, 0]
+    end = len(word)
     while end:
         start, row = steps[end, 0], steps[end, 1]
         if row >= 0:
-            count = _offer(found, count, row, hidden)
+            count, apart = _offer(found, count, row, hidden), is_break(word, start) and is_break(word, end)
             for at in range(count):
                 if found[at] == row:
-                    pairs[at, Pair.INSIDE.value] = pairs[at, Pair.PIECE.value] = 1
-                    pairs[at, Pair.PART.value] = is_break(word, start) and is_break(word, end)
+                    pairs[at, Pair.INSIDE.value], pairs[at, Pair.PART.value] = 1, apart
+                    pairs[at, Pair.PIECE.value] = 1 if apart else covered
         end = start
     return count, costs[len(word)]
 
@@ -219,8 +224,8 @@ def _offer_by_ngrams(
     for key in work.best[:listed]:
         rows, weight = filed_under(index.ngrams, key)[: budget // 2], np.float32(weights[_slot(slots, key)])
         budget -= len(rows)
-        for row in rows:
-            work.touched[met] = row
+        for signed in rows:
+            row = work.touched[np.uint64(met)] = np.uint32(signed)  # Unsigned indices skip a check.
             met += overlaps[row] == 0
             overlaps[row] += weight
     kept, least = 0, 0.0
@@ -260,9 +265,12 @@ def _match(index: Index, word: np.ndarray, hidden: int, work: Workspace, out: Ma
     count = _offer_variants(index, word, hidden, work.found, count, work.keys)
     count = _offer_by_ngrams(index, word, hidden, count, work, traits)
     traits[2], traits[3] = np.log(len(word)) / 2, split_cost / len(word) / 4
+    traits[6] = is_stretched(word)
     for code in word:
         traits[4] += is_digit(code) / len(word)
         traits[5] = max(traits[5], code == DASH)
+    for row in work.found[:count]:
+        prefetch(index.table[0], index.table[1][row])
     kept = 0
     for at in range(count):
         if _describe(index, word, at, work):

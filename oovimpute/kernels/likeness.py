@@ -35,15 +35,44 @@ class Pair(IntEnum):
     DONOR_LENGTH = 20
     RARITY = 21
     INSIDE = 22
-    PIECE = 23  # Part of the word's likeliest split into table words.
+    PIECE = 23  # In the word's likeliest split into table words; less if that leaves letters over.
     PART = 24  # A piece between two breaks.
     SAME_SHAPE = 25
     LOOSE_DISGUISE = 26  # Also equal but for doubled letters.
+    EDIT_COST = 27
+    NEXT_KEY = 28  # The one wrong or extra letter is a neighbour on a QWERTY keyboard.
+    STRETCHED_DONOR = 29
 
 
 FEATURES = len(Pair)
 PRIOR_SCALE = 10.0
 _STEP, _DOUBLING, _HINT = 16, 8, 1  # Costs of an edit; of a doubled letter; of an edit that only disguises.
+
+_KEYS = {
+    ord(key): x + 0.4 * y + 1j * y
+    for y, row in enumerate(["qwertyuiop", "asdfghjkl", "zxcvbnm"])
+    for x, key in enumerate(row)
+}
+_PLACES = np.array([_KEYS.get(code, 9 * (code + 9)) for code in range(128)])
+NEIGHBOURING_KEYS = (np.abs(_PLACES[:, None] - _PLACES) < 1.3) & ~np.eye(128, dtype=bool)
+
+
+@helper
+def _repeats(word: np.ndarray, at: int) -> bool:
+    return at > 0 and word[at - 1] == word[at] and not is_digit(word[at])
+
+
+@helper
+def is_stretched(word: np.ndarray) -> bool:
+    found = False
+    for at in range(2, len(word)):
+        found |= _repeats(word, at) and _repeats(word, at - 1)
+    return found
+
+
+@helper
+def _keys_touch(first: int, second: int) -> bool:
+    return max(first, second) < 128 and NEIGHBOURING_KEYS[first, second]
 
 
 @helper
@@ -52,34 +81,37 @@ def _extra_cost(word: np.ndarray, at: int, stretches: bool) -> int:
     code = word[at]
     if plain(code) == 0:
         return _HINT
-    if is_digit(code) or at == 0 or word[at - 1] != code:
+    if not _repeats(word, at):
         return _STEP
     tripled = (at > 1 and word[at - 2] == code) or (at + 1 < len(word) and word[at + 1] == code)
     return _HINT if stretches and tripled else _DOUBLING
 
 
 @helper
-def _edit_cost(word: np.ndarray, donor: np.ndarray, table: np.ndarray) -> int:
-    """Return the edit distance, with swaps, in which disguises are nearly free. `table` is scratch space."""
-    width = len(donor) + 1
-    gaps, looks = table[-1], table[-2]
+def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, table: np.ndarray) -> int:
+    """Return the edit distance between the parts that differ, with swaps. Disguises are nearly free."""
+    # The first of a run of equal letters is the dear one to drop, so the suffix must not take the place of it.
+    while suffix and (_repeats(word, len(word) - suffix) or _repeats(donor, len(donor) - suffix)):
+        suffix -= 1
+    height, width = len(word) - prefix - suffix, len(donor) - prefix - suffix
+    gaps, looks, shift = table[-1], table[-2], prefix - 1
     table[0, 0] = 0
-    for j in range(1, width):
-        code = donor[j - 1]
-        gaps[j], looks[j] = _extra_cost(donor, j - 1, False), -1 if is_digit(code) else plain(code)
+    for j in range(1, width + 1):
+        code = donor[shift + j]
+        gaps[j], looks[j] = _extra_cost(donor, shift + j, False), -1 if is_digit(code) else plain(code)
         table[0, j] = table[0, j - 1] + gaps[j]
-    for i in range(1, len(word) + 1):
-        code, drop = word[i - 1], _extra_cost(word, i - 1, True)
+    for i in range(1, height + 1):
+        code, drop = word[shift + i], _extra_cost(word, shift + i, True)
         look = -2 if ord("a") <= code <= ord("z") else plain(code)
         other = _HINT if code == STAR else _STEP
         cost = table[i, 0] = table[i - 1, 0] + drop
-        for j in range(1, width):
-            change = 0 if code == donor[j - 1] else _HINT if look == looks[j] else other
+        for j in range(1, width + 1):
+            change = 0 if code == donor[shift + j] else _HINT if look == looks[j] else other
             cost = min(cost + gaps[j], table[i - 1, j] + drop, table[i - 1, j - 1] + change)
-            if i > 1 and j > 1 and code == donor[j - 2] and word[i - 2] == donor[j - 1]:
+            if (code == donor[shift + j - 1]) & (word[shift + i - 1] == donor[shift + j]) & (i > 1) & (j > 1):
                 cost = min(cost, table[i - 2, j - 2] + _STEP)
             table[i, j] = cost
-    return table[len(word), len(donor)]
+    return table[height, width]
 
 
 @helper
@@ -108,11 +140,18 @@ def compare(word: np.ndarray, donor: np.ndarray, out: np.ndarray, scratch: np.nd
     out[Pair.SHORTER.value] = min(len(word) - shorter, 6) / 4
     out[Pair.DONOR_LENGTH.value] = min(len(donor), 16) / 8
 
-    cost = _edit_cost(word, donor, scratch)
+    suffix = min(suffix, shorter - prefix)
+    cost = _edit_cost(word, donor, prefix, suffix, scratch)
     out[Pair.DISGUISE.value], out[Pair.LOOSE_DISGUISE.value] = cost < _DOUBLING, cost < _STEP
     out[Pair.ONE_SLIP.value] = cost < _STEP + _DOUBLING
     out[Pair.CLOSENESS.value] = max(0.0, 1 - cost / _STEP / longer)
-    suffix = min(suffix, shorter - prefix)
+    out[Pair.EDIT_COST.value], out[Pair.STRETCHED_DONOR.value] = np.log2(1 + cost) / 3, is_stretched(donor)
+    if longer == len(word) == prefix + suffix + 1:
+        if shorter == longer:
+            out[Pair.NEXT_KEY.value] = _keys_touch(word[prefix], donor[prefix])
+        else:
+            before, after = word[max(prefix - 1, 0)], word[min(prefix + 1, longer - 1)]
+            out[Pair.NEXT_KEY.value] = _keys_touch(word[prefix], before) or _keys_touch(word[prefix], after)
     if shorter == longer == prefix + suffix + 2:
         out[Pair.SWAP.value] = word[prefix] == donor[prefix + 1] and word[prefix + 1] == donor[prefix]
     if longer - prefix - suffix > 6 or prefix + suffix < 2:
@@ -127,7 +166,7 @@ def prior(pair: np.ndarray) -> float:
     length = pair[Pair.DONOR_LENGTH.value]
     shared = 6 * pair[Pair.COSINE.value] + 2 * pair[Pair.PREFIX_OF_WORD.value] + 2 * pair[Pair.CLOSENESS.value]
     piece = pair[Pair.PIECE.value] * (3 + 5 * min(length, 0.75) + 2 * pair[Pair.PART.value])
-    inside = pair[Pair.INSIDE.value] * (2 + 3 * min(length, 1.0) + pair[Pair.STARTS_WORD.value])
+    inside = pair[Pair.INSIDE.value] * (1 + 4 * min(length, 1.0) + pair[Pair.STARTS_WORD.value])
     slip = pair[Pair.ONE_SLIP.value] * (2 + 7 * pair[Pair.CLOSENESS.value] + pair[Pair.SWAP.value])
     disguise = 9 * pair[Pair.LOOSE_DISGUISE.value] + 4 * pair[Pair.DISGUISE.value] + 2 * pair[Pair.EQUAL.value]
     best = max(shared, piece, inside, slip, disguise, 4.0 * pair[Pair.SAME_SHAPE.value])

@@ -17,6 +17,7 @@ _SEPARATOR = re.compile(r"[\s\0\ud800-\udfff]")
 
 
 def train_fasttext(corpus: Corpus, settings: Settings) -> np.ndarray:
+    """Its Python interface takes no seed."""
     fasttext = require("fasttext", 'trainer="fasttext"')
     with _as_file(corpus) as (path, words):
         model = fasttext.train_unsupervised(
@@ -27,7 +28,6 @@ def train_fasttext(corpus: Corpus, settings: Settings) -> np.ndarray:
             epoch=settings.epochs,
             minCount=settings.min_count,
             ws=settings.window,
-            seed=settings.seed,
             lr=LEARNING_RATE,
             t=SAMPLING_THRESHOLD,
             minn=SHORTEST_NGRAM,

@@ -12,7 +12,7 @@ from oovimpute.kernels.likeness import Pair
 from oovimpute.methods.neighbours import softmax
 from oovimpute.runtime import for_spans, serial_blas
 
-TEMPERATURE = 0.1
+TEMPERATURE = 0.12
 
 
 @serial_blas
@@ -40,7 +40,7 @@ def a_la_carte(job: Job) -> Guesses:
     if setting.found is None:
         raise OovImputeError("this method needs a corpus")
     anchors, spots = setting.anchors(job.random()), setting.spots(job.missing)
-    directions = predict_from_contexts(setting.found, setting.space, anchors, spots, views=1)[1]
+    directions = predict_from_contexts(setting.found, setting.space, anchors, spots, view_count=1)[1]
     found = directions.any(axis=1)
     vectors = setting.space.restore(directions[found], np.median(setting.sizes[setting.usable]))
     guesses.put(found, Guesses.of(vectors, Evidence.CONTEXT))

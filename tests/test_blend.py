@@ -1,0 +1,205 @@
+import hashlib
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import spearmanr
+
+from oovimpute import OovImputeError, Vectors, evaluate, impute, load, nearest
+from oovimpute.blend import network, ridge
+from oovimpute.blend.spelling import SpellingIndex, fold
+from oovimpute.kernels.likeness import Pair
+
+
+def closest(table, vector, k=1):
+    return [table.words[row] for row in nearest([vector], table.array, k=k)[0][0]]
+
+
+@pytest.fixture(scope="module")
+def evaluation(language):
+    return evaluate(language.table, language.documents, hidden=400)
+
+
+@pytest.fixture(scope="module", params=["calibrated", "too small to calibrate"])
+def any_size(request, language, fitted):
+    table = language.table if request.param == "calibrated" else load(language.table, limit=20)
+    return table, fitted if request.param == "calibrated" else impute(table, words=["apple"])
+
+
+def test_it_beats_every_baseline(evaluation):
+    blend = evaluation["blend"]
+    assert blend.cosine > 0.88
+    for name in evaluation.scores.keys() - {"blend"}:
+        assert (blend.cosine > evaluation[name].cosine + 0.05, blend.recall >= evaluation[name].recall) == (True, True)
+
+
+def test_the_score_rewards_evidence_and_nothing_else(evaluation):
+    assert min(evaluation[name].cosine for name in ("spelling", "alacarte", "nearest", "wechsel", "focus")) > 0.35
+    assert max(evaluation[name].recall for name in ("zeros", "mean", "random")) < 0.03
+    assert repr(evaluation).splitlines()[1].startswith("blend")
+
+
+def test_hidden_words_do_not_leak(language):
+    """With rows that have nothing to do with their words, no method can do better than chance."""
+    noise = Vectors(language.table.words, np.random.default_rng(1).standard_normal(language.table.array.shape))
+    score = evaluate(noise, language.documents, methods="blend", hidden=400)["blend"]
+    assert abs(score.cosine) < 0.03
+    assert np.median(score.confidence) < 0.15
+
+
+def test_confidence_tracks_the_error(language):
+    """Half of the stems lose their meaning, and are marked so by a first letter."""
+    words, rows = language.table.words, language.table.array.copy()
+    spoilt = np.array([word[0] in "bdfgklm" for word in words])
+    rows[spoilt] = 1.6 * np.random.default_rng(1).standard_normal(rows[spoilt].shape) + 0.5
+    score = evaluate(Vectors(words, rows), language.documents, methods="blend", hidden=400)["blend"]
+    assert spearmanr(score.confidence, score.cosines).statistic > 0.6
+    assert abs(score.confidence.mean() - score.cosine) < 0.08
+
+
+@pytest.mark.parametrize(
+    ("word", "plain"), [("Apple", "apple"), ("APPLE", "apple"), ("Café", "cafe"), ("cafe\u0301", "cafe")]
+)
+def test_variants_get_the_very_row(any_size, word, plain):
+    table, result = any_size
+    assert result.embed([word])[0].tobytes() == table[plain].tobytes()
+    assert (result.explain(word).evidence, result.explain(word).donors) == ("variant", (plain,))
+
+
+@pytest.mark.parametrize(
+    ("word", "original"),
+    [
+        ("stoopid", "stupid"),
+        ("recieve", "receive"),
+        ("sooooo", "so"),
+        ("ssstuuupiddd", "stupid"),
+        ("f*ck", "fuck"),
+        ("f**k", "fuck"),
+        ("f.u.c.k", "fuck"),
+        ("1d10t", "idiot"),
+        ("ѕtuрid", "stupid"),
+        ("flowers", "flower"),
+        ("1239", "1234"),
+    ],
+)
+def test_disguises_lead_to_the_original(any_size, word, original):
+    table, result = any_size
+    assert closest(table, result.embed([word])[0]) == [original]
+    assert result.explain(word).donors[0] == original
+
+
+@pytest.mark.parametrize(
+    ("word", "parts"),
+    [
+        ("snake_case", "snake case"),
+        ("New York", "new york"),
+        ("apple-flower", "apple flower"),
+        ("sunflower", "sun flower"),
+        ("getElementById", "get element by id"),
+        ("東京大学", "東京 大学"),
+    ],
+)
+def test_compounds_are_made_of_their_parts(any_size, word, parts):
+    assert set(any_size[1].explain(word).donors[: len(parts.split())]) == set(parts.split())
+
+
+def test_context_alone_finds_the_topic(language, fitted):
+    assert {language.topics[word] for word in closest(language.table, fitted["ქართული"], 5)} == {3}
+    assert (fitted.explain("ქართული").evidence, fitted.explain("ქართული").context_weight) == ("context", 1)
+
+
+def test_a_word_with_no_evidence_is_neutral_and_says_so(language, fitted):
+    mean, explanation = language.table.array.mean(axis=0), fitted.explain("☃☃")
+    length = np.median(np.linalg.norm(language.table.array, axis=1))
+    np.testing.assert_allclose(fitted["☃☃"], mean * length / np.linalg.norm(mean), atol=1e-4)
+    assert (explanation.evidence, explanation.donors, explanation.confidence) == ("none", (), 0)
+
+
+@given(st.lists(st.text(max_size=12) | st.text("ab*-1 ", max_size=200), max_size=6))
+def test_any_word_gets_a_row_of_real_scale(language, fitted, words):
+    real = np.linalg.norm(language.table.array, axis=1)
+    lengths = np.linalg.norm(fitted.embed(words), axis=1)
+    assert lengths.shape == (len(words),)
+    assert ((0.99 * real.min() <= lengths) & (lengths <= 1.01 * real.max())).all()
+
+
+def test_embed_keeps_old_rows_and_ignores_its_batch(language, fitted):
+    words = ["stoopid", "flower", "flowerz", "x" * 5000, "\ud800"]
+    together = fitted.embed(words)
+    np.testing.assert_array_equal(together[:2], [fitted["stoopid"], language.table["flower"]])
+    np.testing.assert_allclose(together, [fitted.embed([word])[0] for word in words], atol=1e-4)
+    assert "flowerz" not in fitted
+
+
+@pytest.mark.parametrize("dim", [1, 2, 700])
+@pytest.mark.parametrize("count", [1, 3, 400])
+def test_any_dimension_and_table_size(language, dim, count):
+    table = Vectors(language.table.words[:count], np.random.default_rng(0).standard_normal((count, dim)))
+    assert impute(table, ["apple apples zzz"]).array.any(axis=1).all()
+
+
+def test_a_zero_row_is_never_a_donor():
+    result = impute({"apple": [0, 0], "apply": [1, 0], "pear": [0, 1]}, words=["Apple", "apples"])
+    assert result.explain("Apple").donors == result.explain("apples").donors == ("apply",)
+
+
+def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, language):
+    language.table.save(tmp_path / "table.bin")
+    (tmp_path / "text").write_text("\n".join(" ".join([*d, d[0] + "x"]) for d in language.documents))
+    code = "import oovimpute, hashlib; print(hashlib.md5(oovimpute.impute('table.bin', 'text', threads=3).array).hexdigest())"
+    other = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": "7"}
+    )
+    first, second = (impute(tmp_path / "table.bin", tmp_path / "text", seed=seed, threads=1).array for seed in (0, 1))
+    assert other.decode().strip() == hashlib.md5(first).hexdigest() != hashlib.md5(second).hexdigest()
+
+
+def test_too_few_known_words_to_evaluate(language):
+    with pytest.raises(OovImputeError, match="knows 1 of"):
+        evaluate(language.table, ["apple pie"])
+
+
+def edit_distance(a, b):
+    table = np.add.outer(range(len(a) + 1), range(len(b) + 1))
+    for i, j in np.ndindex(len(a), len(b)):
+        table[i + 1, j + 1] = min(table[i, j + 1] + 1, table[i + 1, j] + 1, table[i, j] + (a[i] != b[j]))
+        if i and j and a[i] == b[j - 1] and a[i - 1] == b[j]:
+            table[i + 1, j + 1] = min(table[i + 1, j + 1], table[i - 1, j - 1] + 1)
+    return table[-1, -1]
+
+
+@given(
+    st.lists(
+        st.permutations("abcdef").flatmap(lambda p: st.sampled_from(["".join(p[:n]) for n in (4, 5, 6)])),
+        min_size=2,
+        max_size=30,
+        unique=True,
+    )
+)
+def test_the_index_finds_every_word_one_slip_away_but_the_hidden_one(words):
+    found = SpellingIndex(words, np.ones(len(words), bool)).match(fold(words), np.arange(len(words)))
+    for word, donors, features in zip(words, found.donors, found.features, strict=True):
+        slips = {words[row] for row in donors[features[:, Pair.ONE_SLIP] == 1]}
+        assert slips == {other for other in words if edit_distance(word, other) == 1}
+
+
+def test_ridge_leaves_each_row_out(monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", [2.0])
+    inputs, targets = np.split(np.random.default_rng(0).standard_normal((30, 8), np.float32), [5], axis=1)
+    expected = np.linalg.solve(inputs[1:].T @ inputs[1:] + 2 * np.eye(5), inputs[1:].T @ targets[1:])
+    np.testing.assert_allclose(ridge.fit_ridge(inputs[1:], targets[1:]), expected, atol=1e-5)
+    np.testing.assert_allclose(ridge.fit_ridge_leaving_out(inputs, targets)[1][0], inputs[0] @ expected, atol=1e-5)
+
+
+def test_the_networks_gradient_matches_finite_differences():
+    random = np.random.default_rng(0)
+    layers = [random.standard_normal(layer.shape) for layer in network.new_layers([3, 5, 1], random)]
+    inputs, nudges = random.standard_normal((7, 3)), [1e-6 * random.standard_normal(x.shape) for x in layers]
+    outputs, backward = network.forward(layers, inputs)
+    moved = network.forward([x + nudge for x, nudge in zip(layers, nudges, strict=True)], inputs)[0]
+    predicted = sum((g * nudge).sum() for g, nudge in zip(backward(np.ones_like(outputs)), nudges, strict=True))
+    assert predicted == pytest.approx((moved - outputs).sum(), rel=1e-3)

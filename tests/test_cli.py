@@ -1,0 +1,110 @@
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from safetensors.numpy import save_file
+
+import oovimpute
+from oovimpute import impute, load, report
+from oovimpute.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch, language):
+    monkeypatch.chdir(tmp_path)
+    language.table.save("table.txt")
+    with Path("data.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [["id", "text"], *enumerate(map(" ".join, language.documents)), [0, "STOOPID apple"]]
+        )
+    return ["table.txt", "data.csv", "--column", "text"]
+
+
+def test_impute(files, capsys, language):
+    assert main(["impute", *files, "-o", "out.vec", "--lowercase"]) == 0
+    assert load("out.vec") == impute(language.table, "data.csv", lowercase=True)
+    out, err = capsys.readouterr()
+    assert re.search(r"words, 1 missing and imputed by blend\n.*coverage: 100.0% of words.*\nSaved out.vec in", out)
+    assert err == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (["-o", "out.csv"], "must end in"),
+        (["-o", "no/out.vec"], "folder doesn't exist"),
+        (["-o", "table.txt"], "one of the inputs"),
+        (["-o", "out.vec", "--column", "body"], "no columns are named 'body'"),
+    ],
+)
+def test_errors_are_one_line_and_change_nothing(files, capsys, change, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(["impute", *files, *change]) == 1
+    assert re.fullmatch(f"oovimpute: error: .*{message}.*\n", capsys.readouterr().err)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_evaluate_and_report(files, capsys):
+    assert main(["evaluate", *files, "--method", "zeros", "--method", "spelling", "--hidden", "50"]) == 0
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["method", "spelling", "zeros", "50"]
+    assert main(["report", *files, "-o", "page.html", "--evaluate"]) == 0
+    assert re.search("Recall@10.*STOOPID.*stupid", Path("page.html").read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_words_in_a_report_stay_text(tmp_path):
+    words = ["<script>alert(1)</script>", '"><img src=x>', "&lt;"]
+    report(impute({"<script>alert(1)": [1, 0], "b": [0, 1]}, words=[*words, "\ud800"]), tmp_path / "page.html")
+    parser, tags, texts = HTMLParser(), [], []
+    parser.handle_starttag, parser.handle_data = lambda name, _: tags.append(name), texts.append
+    parser.feed((tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert not {"script", "img", "link", "a"} & set(tags)
+    assert {*words, "<script>alert(1)"} <= set(texts)
+
+
+def test_demo_on_a_model_in_a_folder(tmp_path, capsys, language):
+    words = ["[CLS]", "##s", "the", *language.table.words[:20]]
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": {"vocab": {w: i for i, w in enumerate(words)}}}))
+    save_file({"embeddings.word_embeddings.weight": language.table.array[:23]}, tmp_path / "model.safetensors")
+    assert main(["demo", "--model", str(tmp_path)]) == 0
+    assert re.search("in the 21 whole-word rows.*1d10t <- idiot", capsys.readouterr().out, re.DOTALL)
+    (tmp_path / "model.safetensors").unlink()
+    assert main(["demo", "--model", str(tmp_path)]) == 1
+
+
+def test_importing_loads_nothing_heavy():
+    modules = subprocess.check_output([sys.executable, "-c", "import oovimpute, sys; print(*sys.modules)"], text=True)
+    assert not {"numba", "numpy", "scipy"} & set(modules.split())
+
+
+def test_kernels_are_cached_when_the_package_is_read_only(tmp_path):
+    package = shutil.copytree(
+        Path(oovimpute.__file__).parent, tmp_path / "oovimpute", ignore=lambda *_: ["__pycache__"]
+    )
+    (package / "kernels" / "__pycache__").touch()  # Blocks the folder, for root too.
+    code = "import oovimpute as o, oovimpute.kernels.strings as s; o.tokenize('a'); print(len(s.find_tokens.stats.cache_hits))"
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    hits = [
+        subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | home) for _ in range(2)
+    ]
+    assert [int(count) for count in hits] == [0, 1]
+
+
+def benchmark(name, *arguments):
+    return subprocess.check_output([sys.executable, ROOT / "benchmarks" / f"bench_{name}.py", *arguments], text=True)
+
+
+def test_the_benchmarks_run(files):
+    assert "oovimpute, blend" in benchmark("pipeline", *files, "--peers")
+    assert "stretching" in benchmark("quality", "table.txt", "disguises")
+    benchmark("impute", "--backend", "batched", "--queries", "300", "--donors", "500", "--json", "out.json")
+    results = {row["name"]: row for row in json.loads(Path("out.json").read_text())["results"]}
+    assert (results["batched"]["agreement"], results["naive"]["label"]) == (1, "naive (scaled from 200 queries)")

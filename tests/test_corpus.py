@@ -1,0 +1,147 @@
+import csv
+import io
+
+import pytest
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+
+import oovimpute.corpus
+from oovimpute import OovImputeError, read_corpus, tokenize
+
+CELLS = [["Hello", "big", "world"], ["two", "lines", "here"], [], ["say", "it", "again"]]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+
+    def read(content, name="data.csv", **options):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_corpus(folder / name, **options))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        "don't f*ck f**k well-known snake_case 3.14 1,000 1d10t",
+        "हिन्दी தமிழ் น้ำ שָׁלוֹם مَرْحَبًا می\u200cخواهم 東京 한국어 cafe\u0301 col·legi",
+        "👍🏽 👩\u200d👩\u200d👧 ❤\ufe0f 🇫🇷",
+    ],
+)
+def test_tokens_stay_whole(tokens):
+    assert tokenize("(" + tokens.replace(" ", "), -- '") + ".") == tokens.split(" ")
+
+
+def test_what_splits_tokens():
+    assert tokenize("a.b c,d *e* f--g 1. 2 hi👍👍\u00a0x") == [*"abcdefg12", "hi", "👍", "👍", "x"]
+
+
+WORD = regex.compile(
+    r"[\p{L}\p{N}_](?:[\p{L}\p{N}\p{M}_]|(?:['-]|\*+|\u200c+)(?=[\p{L}\p{N}\p{M}_])|(?<=\p{N})[.,](?=\p{N}))*"
+)
+
+
+@given(st.lists(st.text("aЖ東_1٣\u0301ि'-*., \n\0\u200c!", max_size=25), max_size=5))
+def test_the_tokenizer_matches_its_plain_twin(texts):
+    expected = [WORD.findall(text) for text in [*texts, "a"]]
+    assert [tokenize(text) for text in [*texts, "a"]] == expected
+    assert list(read_corpus([*texts, "a"])) == expected
+
+
+def test_any_iterable_in_any_batches(monkeypatch):
+    monkeypatch.setattr(oovimpute.corpus, "BATCH_SIZE", 1)
+    corpus = read_corpus(iter(["b a", ("New York", "a", ""), None, float("nan"), "", "a, B"]))
+    assert list(corpus) == [["b", "a"], ["New York", "a"], [], [], [], ["a", "B"]]
+    assert (corpus.words, corpus.counts.tolist()) == (["a", "b", "New York", "B"], [3, 1, 1, 1])
+    assert list(read_corpus(["A,b C"], tokenizer=str.split, lowercase=True)) == [["a,b", "c"]]
+    assert list(read_corpus({"x": ["a", "b"], "y": ["c", "d"]}, columns="y")) == [["c"], ["d"]]
+
+
+def test_files_and_folders(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name, content in {"b.txt": "\ufefftwo\r\nthree", "a": "one", ".hidden": "no", "sub/c.txt": "four"}.items():
+        (tmp_path / name).write_bytes(content.encode())
+    assert list(read_corpus(str(tmp_path))) == [["one"], ["two"], ["three"], ["four"]]
+    assert list(read_corpus([tmp_path / "sub", tmp_path / "a"])) == [["four"], ["one"]]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("before", ["", "\ufeff", "Export of today\n\n", "Comment text report,,\n,,\n", "sep={}\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_csv_as_people_save_it(read, separator, before, ending):
+    out = io.StringIO()
+    rows = [
+        [1, "Hello, big; world", 0],
+        [],
+        [2, "two\r\nlines here", 1],
+        ["", "", ""],
+        [3, "", 1],
+        [4, 'say "it" again', 0],
+    ]
+    csv.writer(out, delimiter=separator, lineterminator="\r\n").writerows([["id", "Comment Text", "label"], *rows])
+    content = before.replace(",", separator).format(separator) + out.getvalue().replace("\r\n", ending)
+    assert read(content, columns=["comment_text"]) == read(content) == CELLS
+
+
+@given(st.lists(st.tuples(*[st.text('ab,;"\n\t |', max_size=8)] * 2), max_size=6), st.sampled_from(",;\t|"))
+def test_any_cells_come_back(read, rows, separator):
+    out = io.StringIO()
+    table = [(number, *row) for number, row in enumerate([("last", "row"), *rows])]
+    csv.writer(out, delimiter=separator).writerows([("id", "x", "y"), *table])
+    assert read(out.getvalue(), columns=["y", "x"]) == [tokenize(cell) for _, x, y in table for cell in (y, x)]
+
+
+def test_one_column_and_huge_cells(read):
+    assert read('text\nyes, really\n"no"\n', columns="text") == [["yes", "really"], ["no"]]
+    assert read(f'id,text\n1,"{"word " * 1_000_000}{"x" * 5000}"\n', columns="text")[0][-2:] == ["word", "x" * 5000]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "message"),
+    [
+        ("id;text\n1;a\n", ["body"], "no columns are named 'body'; its columns are 'id', 'text'"),
+        ("text,text\na,b\n", ["text"], "2 columns are named"),
+        ("title,body\na b,c d\n", None, "name the text columns.*'title', 'body'"),
+        ("1,no header at all\n2,in this file\n", None, "name the text columns"),
+        ('id,text\n1,a\n2,"open\n3,b\n', ["text"], "line 3: a quote isn't closed"),
+        ("id,text\n1,a\n2,b, c\n", ["text"], "line 3: 3 fields, but the header has 2"),
+        ("id,text\n1,a\nb\n", ["text"], "line 3: 1 fields"),
+        ("id,text\n1,a\n2,café\n".encode("cp1252"), ["text"], "line 3: this isn't utf-8"),
+        ("id,text\n".encode("utf-16-le"), ["text"], "line 1: this isn't utf-8"),
+        ("", ["text"], "empty"),
+        ("id,text\n1,\n", ["text"], "no words"),
+    ],
+)
+def test_bad_tables(read, content, columns, message):
+    with pytest.raises(OovImputeError, match=f"data.csv.*{message}"):
+        read(content, columns=columns)
+
+
+def test_a_named_encoding(read):
+    assert read("café".encode("utf-16"), "a.txt", encoding="utf-16") == [["café"]]
+    with pytest.raises(OovImputeError, match="can't read it as klingon"):
+        read("a", "a.txt", encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        ("some text, not a path", "put texts in a list"),
+        ([], "no words"),
+        ([3], "document 0 must be"),
+        ([["a", 1]], "tokens of document 0"),
+        ({"text": ["a"]}, "name the text columns"),
+        (3, "not int"),
+    ],
+)
+def test_bad_corpora(corpus, message):
+    with pytest.raises(OovImputeError, match=message):
+        read_corpus(corpus)
+
+
+def test_formats_that_would_be_misread_as_text(read):
+    with pytest.raises(OovImputeError, match=r"not \.jsonl"):
+        read('{"text": "a"}', "a.jsonl")
