@@ -47,8 +47,8 @@ def contestant(name: str, queries: np.ndarray, donors: np.ndarray, k: int, threa
     if name == "plain torch, on the GPU":
         import torch
 
-        units = [torch.nn.functional.normalize(torch.from_numpy(rows).cuda()) for rows in (queries, donors)]
-        return partial(recipes.gpu_search, *units, k)
+        left, right = (torch.nn.functional.normalize(torch.from_numpy(rows).cuda()) for rows in (queries, donors))
+        return partial(recipes.gpu_search, left, right, k)
     if name in PLAIN:
         return partial(recipes.numpy_search if name == "plain numpy" else recipes.faiss_search, queries, donors, k)
     return lambda: oovimpute.nearest(queries, donors, k=k, backend=name, threads=threads)[0]
@@ -57,7 +57,9 @@ def contestant(name: str, queries: np.ndarray, donors: np.ndarray, k: int, threa
 def run(name: str, folder: Path, count: int, k: int, threads: int) -> tuple[np.ndarray, float, float]:
     """Return the answers, the best time of up to three runs, and the GPU's peak megabytes."""
     queries, donors = np.load(folder / "queries.npy")[:count], np.load(folder / "donors.npy")
-    search, times = contestant(name, queries, donors, k, threads), []
+    search = contestant(name, queries, donors, k, threads)
+    times: list[float] = []
+    # Warm up: with the whole job where that is quick, and else with a small one.
     (
         search
         if name in NEVER_SAMPLED - {"faiss-approx"}

@@ -34,7 +34,9 @@ def not_finite(name: str, row: int) -> OovImputeError:
 
 
 def lengths(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
+    squares = np.empty(len(rows))
+    for_spans(lambda s: np.einsum("ij,ij->i", rows[s], rows[s], dtype=np.float64, out=squares[s]), len(rows), 2**15)
+    return np.sqrt(squares)
 
 
 def unit_rows(rows: np.ndarray, name: str = "the array", out: np.ndarray | None = None) -> np.ndarray:

@@ -86,7 +86,7 @@ class Imputed(Vectors):
 
     def explain(self, word: str) -> Explanation:
         """Say where a word's vector came from, or would come from in `embed`."""
-        guesses, place = self._guesses, self._places.get(*word_list([word]))
+        guesses, place = self._guesses, self._places.get(word_list([word])[0])
         if place is None:
             if word in self or word in self._model(word).table:
                 return Explanation(word, "pretrained", (word,), (1.0,), 0.0, 1.0)

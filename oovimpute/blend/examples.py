@@ -1,6 +1,6 @@
 """The words on which a run calibrates itself: known words that it hides, disguises or joins."""
 
-from itertools import zip_longest
+from itertools import chain, repeat
 from random import Random
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def make_examples(
     chances = 1 / np.sqrt(others + 1000)  # A table's last rows are its noisiest.
     drawn = np.argsort(random.exponential(1 / chances))[: HIDDEN - len(rows)]
     rows = np.concatenate([rows, others[drawn]])
-    runs = zip_longest(rows.tolist(), spots.tolist(), fillvalue=(0, 0))
+    runs = zip(rows.tolist(), chain(spots.tolist(), repeat((0, 0))), strict=False)
     examples = [(table.words[row], [row], row, spot) for row, spot in runs]
 
     def common_rows(count: int) -> list[int]:
@@ -70,7 +70,7 @@ def _disguise(word: str, dice: Random) -> str:
     slips = [tail, wrong + tail, dice.choice([wrong + letter, letter + wrong]) + tail, tail[:1] + letter + tail[1:]]
     if dice.random() < 0.7:
         return head + dice.choice(slips)
-    changes = [lambda c: c * dice.randint(2, 5), lambda c: "*", lambda c: dice.choice(_STAND_INS.get(c, c))]
+    changes = [lambda c: c * dice.randint(2, 5), lambda c: "*", lambda c: dice.choice(_STAND_INS.get(c) or str(c))]
     change = dice.choice(changes)
     chance = 0.6 if change is changes[-1] else 0.1
     return "".join(change(c) if place == at or dice.random() < chance else c for place, c in enumerate(word))

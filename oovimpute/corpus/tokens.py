@@ -46,7 +46,8 @@ def _find(text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         for code in np.flatnonzero(np.bincount(codes[kinds == _UNSEEN])).tolist():
             _KINDS[code] = _kind(chr(code))
         kinds = _KINDS.take(codes)
-    return codes, *strings.find_tokens(codes, kinds)
+    starts, ends = strings.find_tokens(codes, kinds)
+    return codes, starts, ends
 
 
 def _kind(character: str) -> int:

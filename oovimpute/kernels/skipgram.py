@@ -86,7 +86,7 @@ def train_block(
     upcoming = np.empty(draws, np.int64)
     for i in range(draws):
         upcoming[i] = noise[mix(seed - 1 - i) % len(noise)]
-    at = 0
+    at = fetched = 0
     while at < len(centres):
         for i in range(draws):
             targets[i], upcoming[i] = upcoming[i], noise[mix(seed + at * draws + i) % len(noise)]
@@ -99,6 +99,10 @@ def train_block(
                 targets[count] = tokens[context]
                 count += (groups[context] == group) & (context != centre)
             fetch_row(inputs, input_rows[ahead])
+            while fetched < reach[ahead, 1]:
+                fetched += 1
+                if groups[fetched] == group:
+                    fetch_row(outputs, tokens[fetched])
             if count == draws:
                 continue
             if size < draws:

@@ -35,7 +35,7 @@ def train_skipgram(corpus: Corpus, settings: Settings) -> np.ndarray:
                 done = (epoch + (span.start + span.stop) / 2 / length) / settings.epochs
                 model.train_round(span, LEARNING_RATE * (1 - done))
                 bar.update(span.stop - span.start)
-    del model.outputs, model.inputs
+    del model.outputs, model.inputs, model.before
     return sparse_product(model.subwords, model.parts)[:, : settings.dim]
 
 
@@ -46,7 +46,8 @@ class _Model:
         self.subwords = subword_weights(corpus.words)
         width = ceil(settings.dim / BLOCK) * BLOCK  # The padding stays zero.
         self.outputs = aligned_zeros(len(corpus.words), width)
-        self.inputs = aligned_zeros(len(corpus.words), width)  # A round uses only as many rows as it has words.
+        # A round touches only as many of these rows as it has words.
+        self.inputs, self.before = (aligned_zeros(len(corpus.words), width) for _ in range(2))
         self.parts = aligned_zeros(self.subwords.shape[1], width)
         for_spans(self._initialise, len(self.parts), 1024)
 
@@ -72,9 +73,9 @@ class _Model:
         counts = np.bincount(tokens, minlength=len(corpus.words))
         met = np.flatnonzero(counts)
         subwords, inputs = self.subwords[met], self.inputs[: len(met)]
-        inputs[:] = 0
-        sparse_product(subwords, self.parts, add_to=inputs)
-        before = inputs.copy()
+        before = self.before[: len(met)]
+        sparse_product(subwords, self.parts, before)
+        for_spans(lambda rows: np.copyto(inputs[rows], before[rows]), len(met), 4096)
 
         groups = self.groups[tokens]
         text = (tokens, (np.cumsum(counts > 0) - 1)[tokens], groups, reach)
@@ -90,8 +91,8 @@ class _Model:
         for shift in self.random.permutation(group_count):
             seeds = self.random.integers(2**62, size=group_count)
             list(parallel_map(partial(train, shift, seeds), range(group_count)))
-        inputs -= before
-        sparse_product(_uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met])), inputs, add_to=self.parts)
+        for_spans(lambda rows: np.subtract(inputs[rows], before[rows], out=inputs[rows]), len(met), 4096)
+        sparse_product(_uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met])), inputs, self.parts, add=True)
 
 
 def _uptake(subwords: csr_array, settled: np.ndarray) -> csr_array:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oovimpute import search
+from oovimpute.arrays import lengths
 from oovimpute.errors import OovImputeError
 from oovimpute.guesses import Evidence, Guesses, neutral_vector
 from oovimpute.job import Job
@@ -45,8 +46,8 @@ def _from_neighbours(job: Job, k: int, weigh: Callable[[np.ndarray], np.ndarray]
     if not table.array[(rows := table.rows(candidates))[rows >= 0]].any():  # Before any training.
         raise _nothing_shared()
     local = job.local
-    rows, spoken = table.rows(local.words), local.array.any(axis=1)
-    shared = (rows >= 0) & spoken & table.array.any(axis=1)[rows]
+    rows, spoken = table.rows(local.words), lengths(local.array) > 0
+    shared = (rows >= 0) & spoken & (lengths(table.array)[rows] > 0)
     if not shared.any():
         raise _nothing_shared()
     donors, donor_rows, queries = local.array[shared], rows[shared], local.rows(job.missing)

@@ -41,7 +41,7 @@ def a_la_carte(job: Job) -> Guesses:
         raise OovImputeError("this method needs a corpus")
     anchors, spots = setting.anchors(job.random()), setting.spots(job.missing)
     directions = predict_from_contexts(setting.found, setting.space, anchors, spots, view_count=1)[1]
-    found = directions.any(axis=1)
+    found = np.flatnonzero(directions.any(axis=1))
     vectors = setting.space.restore(directions[found], np.median(setting.sizes[setting.usable]))
     guesses.put(found, Guesses.of(vectors, Evidence.CONTEXT))
     guesses.context_weights[found] = 1

@@ -77,7 +77,7 @@ def nearest(
     if k == 0 or len(queries) == 0:
         return unpack(np.empty((len(queries), k), np.int64))
     with configured(threads, progress):
-        name = choose_backend(len(queries), *donors.shape, k) if backend == "auto" else backend
+        name = choose_backend(len(queries), len(donors), donors.shape[1], k) if backend == "auto" else backend
         return unpack(_function(name, "search")(queries, donors, k))
 
 
