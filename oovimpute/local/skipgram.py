@@ -4,6 +4,7 @@ The corpus is read in rounds. A round sums each of its words' n-grams once, trai
 sum's change back to its n-grams. fastText does both for every (centre, context) pair.
 """
 
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from math import ceil
 
@@ -16,7 +17,7 @@ from oovimpute.kernels.rows import BLOCK
 from oovimpute.kernels.skipgram import subsample, train_block
 from oovimpute.local.settings import LEARNING_RATE, SAMPLING_THRESHOLD, Settings
 from oovimpute.local.subwords import subword_weights
-from oovimpute.runtime import for_spans, parallel_map, progress_bar, spans, thread_count
+from oovimpute.runtime import for_spans, progress_bar, spans, thread_count
 from oovimpute.sparse import sparse_product
 
 ROUND_TOKENS = 2**18
@@ -29,11 +30,12 @@ SETTLING = 8.0  # One occurrence removes at most about this many learning rates'
 def train_skipgram(corpus: Corpus, settings: Settings) -> np.ndarray:
     model, length = _Model(corpus, settings), len(corpus.ids)
     rounds_per_epoch = ceil(max(length / ROUND_TOKENS, FEWEST_ROUNDS / settings.epochs))
-    with progress_bar("Training", length * settings.epochs, " tokens") as bar:
+    bar = progress_bar("Training", length * settings.epochs, " tokens")
+    with bar, ThreadPoolExecutor(model.group_count) as pool:
         for epoch in range(settings.epochs):
             for span in spans(length, ceil(length / rounds_per_epoch)):
                 done = (epoch + (span.start + span.stop) / 2 / length) / settings.epochs
-                model.train_round(span, LEARNING_RATE * (1 - done))
+                model.train_round(span, LEARNING_RATE * (1 - done), pool)
                 bar.update(span.stop - span.start)
     del model.outputs, model.inputs, model.before
     return sparse_product(model.subwords, model.parts)[:, : settings.dim]
@@ -66,7 +68,7 @@ class _Model:
         uniform = np.random.default_rng([self.settings.seed, span.start]).random(rows.shape, np.float32)
         rows[:] = (uniform - 0.5) * (2 / self.settings.dim)
 
-    def train_round(self, span: slice, rate: float) -> None:
+    def train_round(self, span: slice, rate: float, pool: Executor) -> None:
         corpus, settings, group_count = self.corpus, self.settings, self.group_count
         seed = self.random.integers(2**62)
         tokens, reach = subsample(corpus.ids, corpus.bounds, span.start, span.stop, self.keep, settings.window, seed)
@@ -90,7 +92,7 @@ class _Model:
 
         for shift in self.random.permutation(group_count):
             seeds = self.random.integers(2**62, size=group_count)
-            list(parallel_map(partial(train, shift, seeds), range(group_count)))
+            list(pool.map(partial(train, shift, seeds), range(group_count)))
         for_spans(lambda rows: np.subtract(inputs[rows], before[rows], out=inputs[rows]), len(met), 4096)
         sparse_product(_uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met])), inputs, self.parts, add=True)
 

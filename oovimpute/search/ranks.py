@@ -23,8 +23,8 @@ def pack(cosines: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 def unpack(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    indices = -ranks % INDEX_RANGE
-    return indices, ((ranks + indices) // INDEX_RANGE / GRID).clip(-1, 1).astype(np.float32)
+    steps = (-(-ranks >> 32)).clip(-GRID, GRID).astype(np.float32)
+    return -ranks & (INDEX_RANGE - 1), steps / GRID
 
 
 def float32_error(dim: int) -> float:

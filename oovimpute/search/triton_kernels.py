@@ -7,7 +7,7 @@ from torch import Tensor
 
 from oovimpute.search.torch_tiles import PADDING, TILE
 
-CONFIG = dict(ROWS=128, STEP=64, num_warps=8, num_stages=3)
+ROWS, STEP = 128, 64  # Queries for each program, and dimensions for each turn of its loop.
 
 
 @triton.jit(do_not_specialize=["count", "tiles"])
@@ -49,9 +49,20 @@ def tile_tops(queries: Tensor, donors: Tensor, biases: Tensor) -> tuple[Tensor, 
     """Multiply float16 rows on tensor cores, and reduce each tile of scores while it is still in registers."""
     count, tiles = len(queries), len(donors) // TILE
     firsts, seconds = biases.new_empty((count, tiles)), biases.new_empty((count, tiles))
-    grid = (triton.cdiv(count, 16 * CONFIG["ROWS"]) * 16 * tiles,)
+    grid = (triton.cdiv(count, 16 * ROWS) * 16 * tiles,)
     _tile_tops[grid](
-        queries, donors, biases, firsts, seconds, count, tiles, queries.shape[1], TILE=TILE, PADDING=PADDING, **CONFIG
+        queries,
+        donors,
+        biases,
+        firsts,
+        seconds,
+        count,
+        tiles,
+        queries.shape[1],
+        TILE=TILE,
+        PADDING=PADDING,
+        ROWS=ROWS,
+        STEP=STEP,
     )
     return firsts, firsts.view(torch.uint8)[:, ::4] % TILE, seconds
 
