@@ -63,6 +63,8 @@ def tile_tops(queries: Tensor, donors: Tensor, biases: Tensor) -> tuple[Tensor, 
         PADDING=PADDING,
         ROWS=ROWS,
         STEP=STEP,
+        num_warps=4,
+        num_stages=3,
     )
     return firsts, firsts.view(torch.uint8)[:, ::4] % TILE, seconds
 
