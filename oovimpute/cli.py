@@ -13,7 +13,7 @@ import oovimpute
 from oovimpute import OovImputeError, OovImputeWarning, demo
 from oovimpute.errors import naming_file
 from oovimpute.formats.writing import suffix_of
-from oovimpute.methods import METHODS
+from oovimpute.methods import COMPARABLE, METHODS
 from oovimpute.runtime import configured
 from oovimpute.search import BACKENDS
 
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
         sub.set_defaults(run=run)
         if reads_files:
-            sub.add_argument("vectors", type=Path, metavar="VECTORS", help="GloVe or word2vec file")
+            sub.add_argument("vectors", type=Path, metavar="VECTORS", help="a GloVe, word2vec or fastText file")
             sub.add_argument("corpus", type=Path, nargs="+", metavar="CORPUS", help="text or CSV files, or folders")
             sub.add_argument("--column", action="append", metavar="NAME", help="a CSV column with text; repeatable")
             sub.add_argument("--lowercase", action="store_true", help="lower-case the corpus")
@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     impute.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=".txt, .vec, .bin or .oov")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the HTML page")
     report.add_argument("--evaluate", action="store_true", help="also compare all methods")
-    evaluate.add_argument("--method", action="append", choices=METHODS, help="repeatable; default: all")
+    evaluate.add_argument("--method", action="append", choices=COMPARABLE, help="repeatable; default: all")
     evaluate.add_argument("--hidden", type=int, default=2000, help="words to hide (default: 2000)")
     show.add_argument("--model", default=demo.MODEL, help="a WordPiece model's Hugging Face name or folder")
     for sub in (impute, report, show):
@@ -83,7 +83,7 @@ def _impute(arguments: argparse.Namespace) -> None:
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     """Compare the methods on your own data."""
-    options = {"methods": arguments.method or METHODS, "hidden": arguments.hidden, **_options(arguments)}
+    options = {"methods": arguments.method or COMPARABLE, "hidden": arguments.hidden, **_options(arguments)}
     print(oovimpute.evaluate(arguments.vectors, _corpus(arguments), **options))
 
 

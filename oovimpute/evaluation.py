@@ -14,7 +14,7 @@ from oovimpute.errors import OovImputeError, check_choice, check_count, word_lis
 from oovimpute.formats import Source, load
 from oovimpute.job import Job
 from oovimpute.local import train_local
-from oovimpute.methods import METHODS, run
+from oovimpute.methods import COMPARABLE, METHODS, run
 from oovimpute.runtime import configured, spans
 from oovimpute.search import check_backend
 from oovimpute.vectors import Vectors
@@ -62,7 +62,7 @@ def evaluate(
     pretrained: Source,
     corpus: CorpusSource,
     *,
-    methods: str | Iterable[str] = tuple(METHODS),
+    methods: str | Iterable[str] = COMPARABLE,
     hidden: int = 2000,
     local: Source | None = None,
     backend: str = "auto",
@@ -82,7 +82,7 @@ def evaluate(
     """
     names = word_list([methods] if isinstance(methods, str) else methods, "methods")
     for name in names:
-        check_choice("method", name, METHODS)
+        check_choice("method", name, COMPARABLE)
     check_count("hidden", hidden)
     check_count("seed", seed, least=0)
     check_backend(backend)

@@ -46,7 +46,8 @@ def impute(
     words : iterable of str, optional
         More words to cover, used as they are.
     method : str
-        "blend", or a baseline: "spelling", "alacarte", "nearest", "wechsel", "focus", "mean", "random", "zeros".
+        "blend", or a baseline: "spelling", "alacarte", "nearest", "wechsel", "focus", "mean", "random", "zeros",
+        or "subword", a fastText model's own n-gram vectors.
         "auto" is "nearest" when `local` comes without a corpus, and otherwise "blend".
     backend, trainer : str
         As in `nearest` and `train_local`, for the methods that use local vectors.

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from oovimpute.arrays import as_rows, first_bad_row
 from oovimpute.errors import OovImputeError, check_count, excerpt, require, warn, word_list
+
+if TYPE_CHECKING:
+    from oovimpute.formats.fasttext import Model
 
 Vocabulary = Mapping[str, int] | Iterable[str]
 
@@ -30,6 +33,8 @@ class Vectors(Mapping[str, np.ndarray]):
     >>> vectors.matrix({"b": 1}).tolist()
     [[0.0, 0.0], [3.0, 4.0]]
     """
+
+    _fasttext: "Model | None" = None  # The model that the rows came from, which can make more.
 
     def __init__(self, words: Iterable[str], array: ArrayLike) -> None:
         self._words = word_list(words)
@@ -64,6 +69,11 @@ class Vectors(Mapping[str, np.ndarray]):
     @property
     def dim(self) -> int:
         return int(self._array.shape[1])
+
+    @property
+    def has_subwords(self) -> bool:
+        """Whether these come from a fastText model with n-gram vectors, which `method="subword"` needs."""
+        return self._fasttext is not None and self._fasttext.longest > 0
 
     def __getitem__(self, word: str) -> np.ndarray:
         return self._array[self._index[word]]

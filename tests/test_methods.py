@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oovimpute import OovImputeError, Vectors, impute
-from oovimpute.methods import METHODS
+from oovimpute.methods import COMPARABLE
 
 PRETRAINED = {"cat": [1, 0, -0.0], "dog": [0, 2, 0], "void": [0, 0, 0], "unused": [9, 9, 9]}
 
@@ -42,7 +42,7 @@ def test_nearest_is_the_published_method(backend, words, seed, dim):
     assert (result.method, result.missing) == ("nearest", [word for word in words if word not in pretrained])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", COMPARABLE)
 def test_every_method_covers_its_words_and_keeps_known_rows(method):
     result = impute(PRETRAINED, ["cat dog cat cats", "void dogs cat"], words=["extra", "cat"], method=method)
     assert result.words == ["cat", "dog", "cats", "void", "dogs", "extra"]
@@ -55,7 +55,7 @@ def test_every_method_covers_its_words_and_keeps_known_rows(method):
     assert result.matrix(result.missing).any(axis=1).all() == (method != "zeros")
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", COMPARABLE)
 def test_nothing_missing(method):
     assert impute(PRETRAINED, ["dog"], method=method) == {"dog": [0, 2, 0]}
 
@@ -102,6 +102,7 @@ def test_fillers(language):
         ({"local": {"x": [1]}}, "share no words"),
         ({"words": ["x"], "method": "nearest"}, "needs a corpus"),
         ({"words": ["x"], "method": "alacarte"}, "needs a corpus"),
+        ({"words": ["x"], "method": "subword"}, "needs a fastText"),
         ({"words": "cat"}, "list of words"),
         ({"words": ["x"], "method": "best"}, "unknown method"),
         ({"words": ["x"], "seed": -1}, "seed"),

@@ -9,7 +9,7 @@ import numpy as np
 
 from oovimpute.arrays import as_rows, unit_rows
 from oovimpute.errors import OovImputeError, check_count, excerpt, naming_file, warn, word_list
-from oovimpute.formats.layout import NATIVE_START, Batch, Layout, read_layout
+from oovimpute.formats.layout import FASTTEXT_START, NATIVE_START, Batch, Layout, read_layout
 from oovimpute.runtime import configured, progress_bar
 from oovimpute.vectors import Vectors
 
@@ -31,8 +31,8 @@ def load(
     Parameters
     ----------
     source : path, Vectors, dict of word to vector, or gensim's KeyedVectors
-        A file holds GloVe text, word2vec text or word2vec binary, or was saved as `.oov`. A result of `impute`
-        that was saved so comes back whole.
+        A file holds GloVe text, word2vec text or binary, or a fastText `.bin` model, or was saved as `.oov`.
+        A result of `impute` that was saved so comes back whole.
     words : iterable of str, optional
         Keep only these words, in the source's order. The other rows aren't parsed.
     limit : int, optional
@@ -66,7 +66,9 @@ def _select(table: Vectors, wanted: set[str] | None, limit: int | None, normaliz
         return table
     words = [word for word in table.words[:limit] if wanted is None or word in wanted]
     array = table.array[table.rows(words)]
-    return Vectors(words, unit_rows(array, out=array) if normalize else array)
+    selected = Vectors(words, unit_rows(array, out=array) if normalize else array)
+    selected._fasttext = None if normalize else table._fasttext
+    return selected
 
 
 def _read_file(path: Path, wanted: set[str] | None, limit: int | None, normalize: bool) -> Vectors:
@@ -75,19 +77,25 @@ def _read_file(path: Path, wanted: set[str] | None, limit: int | None, normalize
             from oovimpute.formats.native import read_native
 
             return _select(read_native(path), wanted, limit, normalize)
+        if FASTTEXT_START.match(file.peek(32)):
+            from oovimpute.formats.fasttext import open_model
+
+            model = open_model(path, file)
+            table = _gather(model.layout, model.read_batches(wanted, limit), wanted, limit, normalize)
+            table._fasttext = None if normalize else model
+            return table
         layout = read_layout(path, file)
         # Imported by need: binary files are read without numba.
         if layout.binary:
             from oovimpute.formats.binary import read_batches
         else:
             from oovimpute.formats.text import read_batches
-        index, array = _gather(layout, read_batches(layout, file, wanted, limit), wanted, limit)
-    return Vectors._checked(index, unit_rows(array, out=array) if normalize else array)
+        return _gather(layout, read_batches(layout, file, wanted, limit), wanted, limit, normalize)
 
 
 def _gather(
-    layout: Layout, batches: Iterator[Batch], wanted: set[str] | None, limit: int | None
-) -> tuple[dict[str, int], np.ndarray]:
+    layout: Layout, batches: Iterator[Batch], wanted: set[str] | None, limit: int | None, normalize: bool
+) -> Vectors:
     index: dict[str, int] = {}
     array = np.empty((layout.expected_rows(wanted, limit), layout.dim), np.float32)
     repeated: list[str] = []
@@ -117,4 +125,4 @@ def _gather(
         warn(f"{layout.path}: {mangled:,} of its words aren't valid UTF-8; U+FFFD stands for their bad bytes")
     if repeated:
         warn(f"{layout.path}: {len(repeated):,} of its rows repeat a word, such as {excerpt(repeated[0])}; first wins")
-    return index, array
+    return Vectors._checked(index, unit_rows(array, out=array) if normalize else array)

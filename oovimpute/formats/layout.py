@@ -16,6 +16,8 @@ from oovimpute.errors import OovImputeError
 BLOCK_BYTES = 2**22
 MAX_LINE_BYTES = 2**22
 NATIVE_START = b'{"__metadata__"'  # After the eight bytes that give the header's length.
+# A magic number or, in the first models, a small dimension and then the codes of the loss and the model.
+FASTTEXT_START = re.compile(rb"\xba\x16\x4f\x2f|..\0\0.{20}[\x01-\x04]\0{3}[\x01-\x03]\0{3}", re.DOTALL)
 NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
 FIELD = re.compile(rb"[^ \t\r\n]+")
 
@@ -26,7 +28,6 @@ _OTHER_FILES = {
     rb"\xff\xfe|\xfe\xff|[ -~]\x00": "it is UTF-16 text; save it as UTF-8",
     rb"(?i)\s*<(!doctype html|html[ >])": "it is a web page, as a failed download leaves; download the file again",
     rb"version https://git-lfs": "it is a Git LFS pointer; fetch the file with `git lfs pull`",
-    rb"\xba\x16\x4f\x2f": "it is a fastText model; use the .vec file that comes with it",
     rb"\x80[\x02-\x05]": "it is a pickle, which is never opened; pass the loaded KeyedVectors instead",
     rb"[^\n]*\r[^\s][^\n]*\Z": "its lines end in a lone carriage return; save it with LF or CRLF line ends",
 }

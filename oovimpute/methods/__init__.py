@@ -23,10 +23,13 @@ METHODS = {
     "nearest": Method("methods.neighbours", "nearest", whole_table=False, needs_local=True),
     "wechsel": Method("methods.neighbours", "wechsel", whole_table=False, needs_local=True),
     "focus": Method("methods.neighbours", "focus", whole_table=False, needs_local=True),
+    "subword": Method("methods.subword", "subword", whole_table=False),
     "mean": Method("methods.fillers", "mean"),
     "random": Method("methods.fillers", "random"),
     "zeros": Method("methods.fillers", "zeros", whole_table=False),
 }
+# A fastText model's n-grams were trained on its words, so no word can be hidden from "subword".
+COMPARABLE = tuple(name for name in METHODS if name != "subword")
 
 
 def run(name: str, job: "Job") -> "tuple[Guesses, Blend | None]":
