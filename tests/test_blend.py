@@ -150,7 +150,9 @@ def test_a_zero_row_is_never_a_donor():
 def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, language):
     language.table.save(tmp_path / "table.bin")
     (tmp_path / "text").write_text("\n".join(" ".join([*d, d[0] + "x"]) for d in language.documents))
-    code = "import oovimpute, hashlib; print(hashlib.md5(oovimpute.impute('table.bin', 'text', threads=3).array).hexdigest())"
+    code = (
+        "import oovimpute as o, hashlib; print(hashlib.md5(o.impute('table.bin', 'text', threads=3).array).hexdigest())"
+    )
     other = subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": "7"}
     )

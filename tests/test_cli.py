@@ -90,7 +90,7 @@ def test_kernels_are_cached_when_the_package_is_read_only(tmp_path):
         Path(oovimpute.__file__).parent, tmp_path / "oovimpute", ignore=lambda *_: ["__pycache__"]
     )
     (package / "kernels" / "__pycache__").touch()  # Blocks the folder, for root too.
-    code = "import oovimpute as o, oovimpute.kernels.strings as s; o.tokenize('a'); print(len(s.find_tokens.stats.cache_hits))"
+    code = "from oovimpute.corpus.tokens import *; tokenize('a'); print(len(strings.find_tokens.stats.cache_hits))"
     home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
     hits = [
         subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | home) for _ in range(2)

@@ -45,5 +45,5 @@ def test_damaged_and_newer_files(tmp_path):
     with pytest.raises(OovImputeError, match="damaged"):
         load(path)
     save_file(arrays, path, {"oovimpute": "99"})
-    with pytest.raises(OovImputeError, match="version 99.*upgrade"):
+    with pytest.raises(OovImputeError, match=r"version 99.*upgrade"):
         load(path)

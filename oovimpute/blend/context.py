@@ -13,7 +13,7 @@ from oovimpute.kernels.contexts import least_gaps, list_places, sum_contexts
 from oovimpute.runtime import for_spans, serial_blas
 
 WIDTHS = (MOST_AXES, 128, 64, 64)  # Principal components kept of each view.
-BANDS = 7  # Of counts: 1, 2 to 3, 4 to 7, and so on.
+BANDS, RARE_BANDS = 7, 3  # Of counts: 1, 2 to 3, 4 to 7, and so on.
 PRIOR_SHARE = 0.2  # Of the plain mean of the context. It is all there is if a corpus is too small to learn from.
 
 
@@ -70,6 +70,8 @@ class _Views:
         for view in self.columns:
             spoken = sums[:, view].any(axis=1, keepdims=True)
             sums[:, view] = normalised(sums[:, view] - sums[:, -BANDS:] @ means[:, view]) * spoken
+        # A low count says that a word is obscure. A high one says "common" only of words that the table has.
+        sums[:, RARE_BANDS - BANDS :] = 0
         return sums
 
 

@@ -11,7 +11,7 @@ from oovimpute.errors import OovImputeError
 from oovimpute.runtime import serial_blas
 from oovimpute.vectors import Vectors
 
-MOST_ANCHORS = 30_000
+MOST_ANCHORS, COMMONEST = 30_000, 3000
 FEWEST_TO_CENTRE = 1000  # Corpus words whose mean is better to centre on than the table's.
 
 
@@ -40,7 +40,10 @@ class Setting:
         if self.found is None:
             return np.empty(0, np.int64)
         order = draw_like_missing(self.found.corpus.counts, self.found.rows >= 0, random)
-        return order[self.found.owners[self.found.rows[order]] == order][:MOST_ANCHORS]
+        order = order[self.found.owners[self.found.rows[order]] == order]
+        # A table's first words are the language's commonest, which no missing word is like.
+        uncommon = order[self.found.rows[order] >= min(COMMONEST, len(self.table) // 20)]
+        return (uncommon if 2 * len(uncommon) > len(order) else order)[:MOST_ANCHORS]
 
     def spots(self, words: list[str]) -> np.ndarray:
         if self.found is None:

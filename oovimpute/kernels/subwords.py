@@ -53,7 +53,7 @@ def fasttext_buckets(
         for start in range(first, last):
             value, size, at = 2166136261, 0, start
             while at < last and size < longest and text[start] & 0xC0 != 0x80:
-                value = ((value ^ np.int8(text[at])) * 16777619) & 0xFFFFFFFF
+                value = ((value ^ ((text[at] ^ 128) - 128)) * 16777619) & 0xFFFFFFFF
                 at += 1
                 if at == last or text[at] & 0xC0 != 0x80:
                     size += 1
