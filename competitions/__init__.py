@@ -1,0 +1,1 @@
+"""Complete Kaggle solutions built on oovimpute."""

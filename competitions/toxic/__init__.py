@@ -1,0 +1,1 @@
+"""Jigsaw's Toxic Comment Classification Challenge."""

@@ -1,0 +1,75 @@
+"""The four levels: average over folds, average over embeddings, stack, average over seeds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from competitions.common.cache import Arrays
+from competitions.common.folds import out_of_fold
+from competitions.common.workers import Fit
+
+# Very shallow and strongly penalised, with a fixed number of rounds: nothing is chosen on the scored rows.
+ROUNDS = 100
+SETTINGS = {
+    "objective": "binary",
+    "max_depth": 2,
+    "learning_rate": 0.02,
+    "lambda_l1": 2,
+    "lambda_l2": 20,
+    "verbose": -1,
+}
+SAMPLING = {
+    "feature_fraction": 0.6,
+    "bagging_fraction": 0.8,
+    "bagging_freq": 1,
+    "deterministic": True,
+    "num_threads": 1,
+}
+
+
+class Prediction(NamedTuple):
+    """Logits."""
+
+    held: np.ndarray  # For each training row, from models that didn't see it.
+    tests: np.ndarray  # For the test rows, from each fold's models.
+
+    @classmethod
+    def of_folds(cls, folds: np.ndarray, fits: list[Arrays]) -> "Prediction":
+        return cls(out_of_fold(folds, [fit["held"] for fit in fits]), np.stack([fit["test"] for fit in fits]))
+
+    @property
+    def test(self) -> np.ndarray:
+        return self.tests.mean(axis=0)
+
+
+def average(predictions: Iterable[Prediction]) -> Prediction:
+    return Prediction(*(np.mean(part, axis=0) for part in zip(*predictions, strict=True)))
+
+
+def stack_fit(members: list[Prediction], start: Prediction, labels: np.ndarray, folds: np.ndarray, seed: int) -> Fit:
+    return Fit(fit_stack, (members, start, labels, folds, seed), [Path(__file__)])
+
+
+def fit_stack(members: list[Prediction], start: Prediction, labels: np.ndarray, folds: np.ndarray, seed: int) -> Arrays:
+    """Let LightGBM correct `start` from all members' logits, in the same folds, so it never scores a row it fitted."""
+    import lightgbm
+
+    features, test = np.hstack([m.held for m in members]), np.hstack([m.test for m in members])
+    held, tests = start.held.copy(), np.repeat(start.test[None], folds.max() + 1, axis=0)
+    for fold, column in np.ndindex(len(tests), labels.shape[1]):
+        inside = folds != fold
+        # The trees needn't learn the odds that drawing fewer clean comments shifted.
+        shift = _odds_shift(start.held[inside, column], labels[inside, column])
+        rows = lightgbm.Dataset(features[inside], labels[inside, column], init_score=start.held[inside, column] + shift)
+        trees = lightgbm.train({**SETTINGS, **SAMPLING, "seed": seed}, rows, ROUNDS)
+        held[~inside, column] += shift + trees.predict(features[~inside], raw_score=True)
+        tests[fold, :, column] += shift + trees.predict(test, raw_score=True)
+    return {"held": held, "test": tests}
+
+
+def _odds_shift(logits: np.ndarray, truth: np.ndarray) -> float:
+    return brentq(lambda shift: expit(logits + shift).mean() - truth.mean(), -50, 50)

@@ -1,0 +1,94 @@
+"""Fit one network on one fold."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import expit
+
+from competitions.common import training
+from competitions.common.cache import Arrays, load_arrays
+from competitions.common.workers import Fit
+from competitions.toxic.networks import Classifier
+from competitions.toxic.profiles import Recipe
+from competitions.toxic.scores import mean_auc
+from competitions.toxic.text import SPELLINGS, disguised
+
+TRAINING_DISGUISES, TEST_DISGUISES = 0.15, 0.5  # Shares of the words.
+_HERE = Path(__file__)
+_SOURCES = [
+    Path(training.__file__),
+    *(_HERE.with_stem(n) for n in ("fitting", "networks", "layers", "gru", "text", "scores")),
+]
+
+
+@dataclass(frozen=True)
+class Task:
+    network: str
+    matrix: Path
+    recipe: Recipe
+    fold: int
+    seed: int
+    pseudo_labels: np.ndarray | None = None  # Logits for the test comments.
+    train_on_disguises: bool = False
+    test_on_disguises: bool = False
+
+
+def network_fit(rows: Path, task: Task) -> Fit:
+    """`rows` holds the tokens, labels, folds and spellings."""
+    return Fit(fit_network, (rows, task, training.device_name()), _SOURCES)
+
+
+@lru_cache(maxsize=1)
+def _matrix(path: Path, device: str) -> torch.Tensor:
+    return torch.from_numpy(load_arrays(path)["matrix"]).to(device)
+
+
+def fit_network(rows: Path, task: Task, device: str) -> Arrays:
+    """Return logits for the fold's own rows and for the test comments."""
+    data, recipe = load_arrays(rows), task.recipe
+    labels, folds = data["labels"], data["folds"]
+    tokens, test = data["tokens"][: len(labels)], data["tokens"][len(labels) :]
+    random = np.random.default_rng([task.seed, task.fold])
+    torch.manual_seed(int(random.integers(2**31)))
+    network = Classifier(task.network, _matrix(task.matrix, device), recipe.width).to(device)
+
+    # Early stopping watches the next fold, never the one that is scored.
+    held = folds == task.fold
+    watched = (folds == (task.fold + 1) % (folds.max() + 1)) & (recipe.schedule.patience is not None)
+    inputs, targets = tokens[~held & ~watched], labels[~held & ~watched]
+    if task.pseudo_labels is not None:
+        # Drawing fewer clean comments raised the teachers' odds, and the student's draw will raise them again.
+        guessed = expit(task.pseudo_labels + np.log(recipe.clean_share)).astype(np.float32)
+        inputs, targets = np.concatenate([inputs, test]), np.concatenate([targets, guessed])
+    chances = recipe.clean_share + (1 - recipe.clean_share) * targets.max(axis=1)
+
+    def draw_epoch() -> tuple[np.ndarray, np.ndarray]:
+        drawn = random.random(len(inputs)) < chances
+        if task.train_on_disguises:
+            spellings = data["spellings"][:, : SPELLINGS // 2]
+            return disguised(inputs[drawn], spellings, TRAINING_DISGUISES, random), targets[drawn]
+        return inputs[drawn], targets[drawn]
+
+    history, best = [], None
+    for epoch in training.train(network, draw_epoch, recipe.schedule, random):
+        if recipe.schedule.patience:
+            history.append(
+                [mean_auc(labels[part], training.predict(network, tokens[part])) for part in (watched, held)]
+            )
+            best_epoch = int(np.argmax([scores[0] for scores in history]))
+            best = deepcopy(network.state_dict()) if best_epoch == epoch else best
+            if epoch - best_epoch >= recipe.schedule.patience:
+                break
+    if best is not None:
+        network.load_state_dict(best)
+
+    other = {"test": test}
+    if task.test_on_disguises:  # The same disguises for every fit of this fold.
+        spellings = data["spellings"][:, SPELLINGS // 2 :]
+        other = {"disguised": disguised(tokens[held], spellings, TEST_DISGUISES, np.random.default_rng(task.fold))}
+    predictions = {name: training.predict(network, part) for name, part in {"held": tokens[held], **other}.items()}
+    return predictions | {"history": np.array(history)}

@@ -1,0 +1,72 @@
+"""The first-level fits."""
+
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from competitions.common.cache import Arrays
+from competitions.common.options import say
+from competitions.common.workers import Workers
+from competitions.toxic.ensemble import Prediction, average
+from competitions.toxic.fitting import Task, network_fit
+from competitions.toxic.nbsvm import nbsvm_fit
+from competitions.toxic.networks import NETWORKS
+from competitions.toxic.study import Study
+
+NB_SVM, STUDENT = "NB-SVM", "RNN v2"
+
+
+class Cell(NamedTuple):
+    model: str
+    embedding: str
+    seed: int
+
+
+Grid = dict[Cell, Prediction]
+
+
+def make_embeddings(study: Study) -> dict[str, Path]:
+    """Return each embedding's matrix, the pretrained ones first."""
+    if not study.vectors:
+        say("No --vectors given: running on local vectors alone, which scores lower")
+    names = [path.name for path in study.vectors]
+    unique = len({*names, "local"}) > len(names)
+    matrices = {
+        path.name if unique else str(path.resolve()): study.embeddings.pretrained(path) for path in study.vectors
+    }
+    return matrices | {"local": study.embeddings.local()}
+
+
+def fit_published(study: Study, workers: Workers, matrices: dict[str, Path]) -> tuple[Grid, list[np.ndarray]]:
+    """Fit NB-SVM, and every network on every embedding. Also return the networks' scores by epoch."""
+    profile = study.profile
+    cells = [Cell(m, e, seed) for e, seed, m in product(matrices, range(profile.seeds), NETWORKS)]
+    fits = {(Cell(NB_SVM, "", 0), 0): nbsvm_fit(study.data.texts, study.data.labels, study.folds)}
+    for cell, fold in product(cells, range(profile.folds)):
+        task = Task(cell.model, matrices[cell.embedding], profile.recipe, fold, cell.seed)
+        fits[cell, fold] = network_fit(study.rows, task)
+    done = workers.run("The five models", fits)
+    linear = done.pop((Cell(NB_SVM, "", 0), 0))
+    grid = _join_folds(study, done)
+    grid |= {Cell(NB_SVM, "", seed): Prediction(linear["held"], linear["test"]) for seed in range(profile.seeds)}
+    return grid, [fit["history"] for fit in done.values()]
+
+
+def fit_beyond(study: Study, workers: Workers, matrices: dict[str, Path], teachers: Grid) -> Grid:
+    """Fit one network with pseudo-labels on the test comments, and one on disguised spellings."""
+    profile, (embedding, matrix) = study.profile, next(iter(matrices.items()))
+    # A fold's student learns only from that fold's teachers. The others have seen the rows that it is scored on.
+    guesses, fits = average(teachers.values()).tests, {}
+    for seed, fold in product(range(profile.seeds), range(profile.folds)):
+        plain = (STUDENT, matrix, profile.recipe, fold, seed)
+        tasks = {"pseudo-labels": Task(*plain, guesses[fold]), "disguises": Task(*plain, train_on_disguises=True)}
+        for name, task in tasks.items():
+            fits[Cell(f"{STUDENT} + {name}", embedding, seed), fold] = network_fit(study.rows, task)
+    return _join_folds(study, workers.run("Pseudo-labels and disguises", fits))
+
+
+def _join_folds(study: Study, done: dict[tuple[Cell, int], Arrays]) -> Grid:
+    cells, folds = dict.fromkeys(cell for cell, _ in done), range(study.profile.folds)
+    return {cell: Prediction.of_folds(study.folds, [done[cell, fold] for fold in folds]) for cell in cells}

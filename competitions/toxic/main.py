@@ -1,0 +1,33 @@
+"""The Toxic Comment solution: embeddings, five models, and four levels of ensembling.
+
+python competitions/toxic/main.py --data DIR --vectors glove.840B.300d.txt --vectors wiki.en.bin
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from competitions.common.options import run, say
+from competitions.common.workers import Workers
+from competitions.toxic import grid, ladder
+from competitions.toxic.ensemble import average
+from competitions.toxic.study import Study, parse_arguments
+
+
+def main() -> None:
+    arguments = parse_arguments(__doc__)
+    study = Study(arguments)
+    matrices = grid.make_embeddings(study)
+    with Workers(study.cache, arguments.workers) as workers:
+        members, histories = grid.fit_published(study, workers, matrices)
+        members |= grid.fit_beyond(study, workers, matrices, members)
+        by_seed = [ladder.over_embeddings(members, seed) for seed in range(study.profile.seeds)]
+        stacks = ladder.stack(study, workers, by_seed)
+    ladder.write_predictions(study, members, average(stacks))
+    study.write("results.md", results := ladder.describe(study, members, by_seed, stacks, histories))
+    say(f"Wrote submission.csv, oof.csv and results.md to {study.out}\n\n{results}")
+
+
+if __name__ == "__main__":
+    run(main)
