@@ -88,7 +88,10 @@ def compare_loaders(vectors: Path, folder: Path, threads: int, with_gensim: bool
     rows = []
     for name, call in contestants.items():
         if with_gensim or "gensim" not in name:
-            count, seconds, peak = in_fresh_process(count_rows, *call)
+            runs = [in_fresh_process(count_rows, *call)]
+            while len(runs) < 3 and runs[0][1] < 10:  # Short runs are noisy: the best of three.
+                runs.append(in_fresh_process(count_rows, *call))
+            count, seconds, peak = min(runs)
             rows.append([name, f"{count:,}", f"{seconds:.2f}", f"{peak:.0f}"])
     print_table(["load", "words", "seconds", "peak MB"], rows)
 

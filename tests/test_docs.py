@@ -15,7 +15,9 @@ def test_the_examples_run(page, language, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     language.table.save("glove.txt")
     with Path("train.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([["comment_text"], ["a stoopid idea"], *([" ".join(d)] for d in language.documents[:200])])
+        csv.writer(file).writerows(
+            [["comment_text"], ["a stoopid idea"], *([" ".join(d)] for d in language.documents[:200])]
+        )
     text = (ROOT / page).read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
     assert "stoopid <- stupid" in capsys.readouterr().out

@@ -218,9 +218,9 @@ def test_gpu_kernels_match_their_twins():
     torch.testing.assert_close(triton_kernels.pair_dots(*pairs), torch_tiles.plain_pair_dots(*pairs))
 
 
-@pytest.mark.parametrize(("clusters", "k"), [(1, 1), (60, 10), (60, 900)])
+@pytest.mark.parametrize(("clusters", "k"), [(1, 1), (60, 1), (60, 10), (60, 900)])
 def test_approximate_search_reaches_its_recall(clusters, k):
-    queries, donors = clustered(clusters, 1.0, queries=3000, donors=4000, dim=32)
+    queries, donors = clustered(clusters, 0.7, queries=3000, donors=4000, dim=32)
     indices, _ = nearest(queries, donors, k=k, backend=need("faiss-approx"))
     truth = true_cosines(queries, donors)
     assert np.mean(np.take_along_axis(truth, indices, axis=1) >= np.sort(truth, axis=1)[:, [-k]]) >= 0.99

@@ -1,6 +1,8 @@
 """Read word vectors from files and from other libraries' objects."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -100,23 +102,23 @@ def _gather(
     array = np.empty((layout.expected_rows(wanted, limit), layout.dim), np.float32)
     repeated: list[str] = []
     rows = mangled = 0
-    with progress_bar("Reading vectors", layout.size, "B") as bar:
+    with progress_bar("Reading vectors", layout.size, "B") as bar, ThreadPoolExecutor(1) as copier:
+        copying = copier.submit(lambda: None)
         for batch in batches:
             text = b"\n".join(batch.words).decode(errors="replace")
             if "\ufffd" in text:
                 mangled += sum(word.decode(errors="replace").encode() != word for word in batch.words)
-            start, kept = len(index), []
-            for row, word in enumerate(text.split("\n") if batch.words else []):
-                if word in index:
-                    repeated.append(word)
-                elif wanted is None or word in wanted:
-                    index[word] = len(index)
-                    kept.append(row)
+            start, words, values = len(index), text.split("\n") if batch.words else [], batch.values
+            if wanted is not None or not _add_all(index, words):
+                values = values[_add_new(index, words, wanted, repeated)]
+            copying.result()
             if len(index) > len(array):  # In place, so that the table is never held twice.
                 array.resize((len(index) + len(index) // 16, layout.dim), refcheck=False)
-            array[start : len(index)] = batch.values if len(kept) == len(batch.values) else batch.values[kept]
+            # On another thread: the first touch of fresh memory costs as much as all the rest.
+            copying = copier.submit(array.__setitem__, slice(start, len(index)), values)
             rows += batch.rows
             bar.update(batch.size)
+        copying.result()
     array.resize((len(index), layout.dim), refcheck=False)
 
     if layout.rows is not None and rows != layout.rows and (limit is None or rows < limit):
@@ -126,3 +128,26 @@ def _gather(
     if repeated:
         warn(f"{layout.path}: {len(repeated):,} of its rows repeat a word, such as {excerpt(repeated[0])}; first wins")
     return Vectors._checked(index, unit_rows(array, out=array) if normalize else array)
+
+
+def _add_all(index: dict[str, int], words: list[str]) -> bool:
+    """Index the words in one quick pass, if all are new. Otherwise leave the index as it was."""
+    start = len(index)
+    deque(map(index.setdefault, words, range(start, start + len(words))), maxlen=0)
+    if len(index) == start + len(words):
+        return True
+    while len(index) > start:
+        index.popitem()
+    return False
+
+
+def _add_new(index: dict[str, int], words: list[str], wanted: set[str] | None, repeated: list[str]) -> list[int]:
+    """Index the wanted words that are new, and return their places. Note the repeated ones."""
+    places = []
+    for place, word in enumerate(words):
+        if word in index:
+            repeated.append(word)
+        elif wanted is None or word in wanted:
+            index[word] = len(index)
+            places.append(place)
+    return places

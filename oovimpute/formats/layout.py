@@ -87,6 +87,13 @@ def read_layout(path: Path, file: BinaryIO) -> Layout:
     return layout
 
 
+def read_after(start: np.ndarray, file: BinaryIO, size: int) -> np.ndarray:
+    """Return the bytes `start`, followed by up to `size` more from the file."""
+    block = np.empty(len(start) + size, np.uint8)
+    block[: len(start)] = start
+    return block[: len(start) + file.readinto(block[len(start) :])]  # type: ignore[attr-defined]
+
+
 def _count_values(line: bytes) -> int:
     return sum(1 for _ in takewhile(NUMBER.fullmatch, reversed(FIELD.findall(line)[1:])))
 

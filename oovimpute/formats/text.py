@@ -7,7 +7,7 @@ import numpy as np
 
 from oovimpute.arrays import offsets
 from oovimpute.errors import excerpt
-from oovimpute.formats.layout import BLOCK_BYTES, FIELD, MAX_LINE_BYTES, NUMBER, Batch, Layout
+from oovimpute.formats.layout import BLOCK_BYTES, FIELD, MAX_LINE_BYTES, NUMBER, Batch, Layout, read_after
 from oovimpute.kernels.decimals import mark_first_fields, read_lines
 from oovimpute.runtime import parallel_map
 
@@ -46,21 +46,17 @@ def _marks(wanted: set[str] | None) -> np.ndarray:
 
 def _blocks(layout: Layout, file: BinaryIO) -> Iterator[np.ndarray]:
     """Yield the file in pieces that end in a newline."""
-    start, size = layout.body, 0
+    block = np.frombuffer(bytearray(layout.body), np.uint8)
     while True:
-        block = np.empty(len(start) + size, np.uint8)
-        block[: len(start)] = np.frombuffer(start, np.uint8)
-        filled = len(start) + file.readinto(block[len(start) :])  # type: ignore[attr-defined]
-        # The unfinished last line opens the next block.
-        cut = _last_line_start(block[:filled])
-        start = block[cut:filled].tobytes()
-        if len(start) > MAX_LINE_BYTES:
+        cut = _last_line_start(block)
+        rest = block[cut:]  # The unfinished last line opens the next block.
+        if len(rest) > MAX_LINE_BYTES:
             raise layout.error(f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
         yield block[:cut]
-        if filled < len(block):
-            yield np.frombuffer(bytearray(start + b"\n"), np.uint8)
+        block = read_after(rest, file, BLOCK_BYTES)
+        if len(block) == len(rest):
+            yield np.append(rest, np.uint8(ord("\n")))
             return
-        size = BLOCK_BYTES
 
 
 def _last_line_start(block: np.ndarray) -> int:

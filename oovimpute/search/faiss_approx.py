@@ -7,12 +7,12 @@ import numpy as np
 from oovimpute.arrays import unit_rows
 from oovimpute.errors import require
 from oovimpute.runtime import progress_bar, spans
-from oovimpute.search import batched
-from oovimpute.search.faiss_flat import threaded_faiss
+from oovimpute.search import batched, faiss_flat
 from oovimpute.search.ranks import BLOCK_VALUES, rescore, unpack
 
 SAMPLE = 1000
 SAMPLE_RECALL = 0.997  # With a true recall of 0.99, a sample scores this one time in a hundred.
+MOST_SCANNED = 0.06  # Past this share of the donors, scanning lists is slower than one product with them all.
 DONORS_PER_LIST = 39  # The fewest that FAISS trains a list on without complaint.
 
 
@@ -22,7 +22,7 @@ def check() -> None:
 
 def search(queries: np.ndarray, donors: np.ndarray, k: int) -> np.ndarray:
     queries, donors = unit_rows(queries, "queries"), unit_rows(donors, "donors")
-    with threaded_faiss() as faiss:
+    with faiss_flat.threaded_faiss() as faiss:
         lists = max(1, min(2 * isqrt(len(donors)), len(donors) // DONORS_PER_LIST))
         # Between unit rows, distance orders as cosine does, and it clusters them far better.
         index = faiss.index_factory(donors.shape[1], f"IVF{lists},Flat")
@@ -40,7 +40,12 @@ def search(queries: np.ndarray, donors: np.ndarray, k: int) -> np.ndarray:
                 ranks[short] = batched.search_units(block[short], donors, k)
             return ranks
 
-        while index.nprobe < lists and np.mean(unpack(probe(sample))[1] >= needed) < SAMPLE_RECALL:
+        sizes = np.array([index.invlists.list_size(number) for number in range(lists)])
+        while True:
+            if sizes[index.quantizer.search(sample, index.nprobe)[1]].sum() > MOST_SCANNED * len(sample) * len(donors):
+                return faiss_flat.search(queries, donors, k, gpu=False)
+            if np.mean(unpack(probe(sample))[1] >= needed) >= SAMPLE_RECALL:
+                break
             index.nprobe = min(lists, index.nprobe * 3 // 2 + 1)
         ranks = np.empty((len(queries), k), np.int64)
         with progress_bar("Searching", len(queries), " words") as bar:
