@@ -13,7 +13,7 @@ import numpy as np
 from oovimpute.arrays import MAX_DIM
 from oovimpute.errors import OovImputeError
 
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**21
 MAX_LINE_BYTES = 2**22
 NATIVE_START = b'{"__metadata__"'  # After the eight bytes that give the header's length.
 # A magic number or, in the first models, a small dimension and then the codes of the loss and the model.
