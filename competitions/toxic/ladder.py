@@ -13,6 +13,7 @@ from competitions.toxic.grid import NB_SVM, Grid
 from competitions.toxic.scores import mean_auc
 from competitions.toxic.study import Study
 
+STACK_SEEDS = 3
 LINEAR_SHARE = 0.3  # NB-SVM's part in the stack's starting point: it errs least like the others.
 
 Models = dict[str, Prediction]
@@ -29,7 +30,8 @@ def stack(study: Study, workers: Workers, by_seed: list[Models]) -> list[Predict
         networks = average(prediction for name, prediction in models.items() if name != NB_SVM)
         parts = zip(networks, models[NB_SVM], strict=True)
         start = Prediction(*((1 - LINEAR_SHARE) * deep + LINEAR_SHARE * linear for deep, linear in parts))
-        fits[seed] = stack_fit(list(models.values()), start, study.data.labels, study.folds, seed)
+        for own_seed in range(seed * STACK_SEEDS, (seed + 1) * STACK_SEEDS):
+            fits[own_seed] = stack_fit(list(models.values()), start, study.data.labels, study.folds, own_seed)
     return [Prediction(fit["held"], fit["test"]) for fit in workers.run("The stack", fits).values()]
 
 
