@@ -20,24 +20,17 @@ from competitions.toxic.scores import mean_auc, paired_difference
 from competitions.toxic.study import Study, parse_arguments
 
 NETWORK, FEWEST_SEEDS = "CapsuleNet", 3
-# Each arm's method, and whether it also trains on disguises.
-ARMS = {
-    "zeros": ("zeros", False),
-    "noise": ("random", False),
-    "nearest": ("nearest", False),
-    "blend": ("blend", False),
-    "blend, trained on disguises": ("blend", True),
-}
+ARMS = {"zeros": "zeros", "noise": "random", "nearest": "nearest", "blend": "blend"}  # The library's methods.
 
 Logits = dict[tuple[str, str], list[np.ndarray]]  # By arm and by kind of comments, for each seed.
 
 
 def fit_arms(study: Study, workers: Workers) -> Logits:
     seeds, folds, fits = range(max(study.profile.seeds, FEWEST_SEEDS)), range(study.profile.folds), {}
-    for arm, (method, disguises) in ARMS.items():
+    for arm, method in ARMS.items():
         matrix = study.embeddings.pretrained(study.vectors[0], method)
         for seed, fold in product(seeds, folds):
-            task = Task(NETWORK, matrix, study.profile.recipe, fold, seed, None, disguises, test_on_disguises=True)
+            task = Task(NETWORK, matrix, study.profile.recipe, fold, seed, test_on_disguises=True)
             fits[arm, seed, fold] = network_fit(study.rows, task)
     done = workers.run("Every way to fill", fits)
     return {
