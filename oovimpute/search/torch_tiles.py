@@ -39,9 +39,7 @@ def upload_units(array: np.ndarray, span: slice, name: str, device: str) -> Tens
     dtype = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
     for part in spans(len(units), (2**20 if device == "cpu" else 2**23) // array.shape[1]):
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Read-only arrays are only read.
-            rows = torch.from_numpy(np.require(array[span][part], dtype, ["C", "A"]).reshape(-1))
-        if device == "cuda":  # All cores copy to pinned memory, and the bus takes it from there at full speed.
-            rows = rows.pin_memory().to(device, non_blocking=True)
+            rows = torch.from_numpy(np.require(array[span][part], dtype, ["C", "A"]).reshape(-1)).to(device)
         rows = rows.view(-1, array.shape[1]).double()
         if dtype is np.float64:
             rows = rows / rows.abs().amax(dim=1, keepdim=True).clamp_min(1e-300)

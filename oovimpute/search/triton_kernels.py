@@ -63,7 +63,7 @@ def tile_tops(queries: Tensor, donors: Tensor, biases: Tensor) -> tuple[Tensor, 
         PADDING=PADDING,
         ROWS=ROWS,
         STEP=STEP,
-        num_warps=4,
+        num_warps=8,
         num_stages=3,
     )
     return firsts, firsts.view(torch.uint8)[:, ::4] % TILE, seconds
