@@ -101,7 +101,7 @@ def _demo(arguments: argparse.Namespace) -> None:
     """Impute the vocabulary of Python's documentation into a small Hugging Face model."""
     table, start = demo.whole_word_rows(arguments.model), perf_counter()
     print(f"Python's documentation, in the {len(table):,} whole-word rows of {arguments.model}")
-    print("(The first run also compiles for this CPU, which takes half a minute.)", flush=True)
+    print("(The first run also compiles for this CPU, which takes about 20 s.)", flush=True)
     result = oovimpute.impute(table, demo.documentation(), method=arguments.method, lowercase=True)
     print(f"{_summary(result)}\nImputed in {perf_counter() - start:.1f} s\n\nThe most frequent long missing words:")
     for word in [word for word in result.missing if len(word) > 7][:12]:
