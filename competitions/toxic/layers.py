@@ -50,4 +50,4 @@ class Capsules(nn.Module):
             capsules = nn.functional.normalize(sums.float(), dim=2)
             if turn < self.rounds - 1:
                 agreement = agreement + values @ torch.einsum("bcd,cdi->bic", capsules, maps)
-        return capsules.flatten(1)
+        return capsules.flatten(1) * capsules.shape[2] ** 0.5  # At length 1, they would need a far longer training.
