@@ -64,7 +64,6 @@ def read_documents(path: Path, columns: Sequence[str]) -> Iterator[list[str]]:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(len(row[column]) for row in [header, *rows]) for column in range(len(header))]
-    print()
-    for row in [header, ["-" * width for width in widths], *rows]:
-        print("|", " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), "|", flush=True)
+    from oovimpute.toolkit import markdown_table  # Here, so that no peer's process pays for the import.
+
+    print("\n" + markdown_table(header, rows), end="", flush=True)

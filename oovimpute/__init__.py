@@ -53,6 +53,8 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"oovimpute.{module}"), name)
+    if name in ("sklearn", "toolkit", "transformers"):
+        return import_module(f"oovimpute.{name}")
     raise AttributeError(f"module 'oovimpute' has no attribute {name!r}")
 
 

@@ -1,3 +1,3 @@
-from oovimpute.cli import main
+from oovimpute.cli import run
 
-raise SystemExit(main())
+run()

@@ -1,7 +1,7 @@
 """Checks and small operations on tables of rows."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from oovimpute.errors import OovImputeError
 from oovimpute.runtime import for_spans
@@ -20,6 +20,13 @@ def as_rows(values: ArrayLike, name: str) -> np.ndarray:
     if rows.ndim != 2 or not 1 <= rows.shape[1] <= MAX_DIM:
         raise OovImputeError(f"{name} must have shape (rows, dim) with dim from 1 to {MAX_DIM:,}, not {rows.shape}")
     return rows
+
+
+def check_array(array: np.ndarray, dtype: DTypeLike, *shape: int) -> np.ndarray:
+    """Return a stored array, if it is what the kernels take it for."""
+    if array.dtype != dtype or array.shape != shape:
+        raise OovImputeError(f"expected {np.dtype(dtype)} {shape}, but found {array.dtype} {array.shape}")
+    return array
 
 
 def first_bad_row(rows: np.ndarray) -> int | None:

@@ -2,20 +2,31 @@
 
 import argparse
 import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import oovimpute
 from oovimpute import OovImputeError, OovImputeWarning, demo
-from oovimpute.errors import naming_file
 from oovimpute.formats.writing import suffix_of
 from oovimpute.methods import COMPARABLE, METHODS
 from oovimpute.runtime import configured
 from oovimpute.search import BACKENDS
+
+_VECTORS_HELP = "a GloVe, word2vec or fastText file, a URL, a name such as glove.6B.50d, or hf://MODEL"
+
+
+def run() -> None:
+    """The program. After Ctrl-C it doesn't wait for threads that are deep in a kernel: they hold no output."""
+    if (status := main()) == 130:
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 arguments.run(arguments)
     except OovImputeError as error:
         _complain("error", error)
+        return 1
+    except MemoryError:
+        _complain("error", "out of memory")
         return 1
     except KeyboardInterrupt:
         return 130
@@ -48,11 +62,9 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
         sub.set_defaults(run=run)
         if reads_files:
-            sub.add_argument("vectors", type=Path, metavar="VECTORS", help="a GloVe, word2vec or fastText file")
-            sub.add_argument("corpus", type=Path, nargs="+", metavar="CORPUS", help="text or CSV files, or folders")
-            sub.add_argument("--column", action="append", metavar="NAME", help="a CSV column with text; repeatable")
+            sub.add_argument("vectors", metavar="VECTORS", help=_VECTORS_HELP)
+            _add_corpus(sub)
             sub.add_argument("--lowercase", action="store_true", help="lower-case the corpus")
-            sub.add_argument("--encoding", default="utf-8", help="of the corpus (default: utf-8)")
             sub.add_argument("--backend", default="auto", choices=["auto", *BACKENDS], help="for neighbour search")
             sub.add_argument("--seed", type=int, default=0)
         sub.add_argument("--threads", type=int, help="default: all cores")
@@ -60,37 +72,73 @@ def _parser() -> argparse.ArgumentParser:
 
     impute, evaluate, report = command("impute", _impute), command("evaluate", _evaluate), command("report", _report)
     show = command("demo", _demo, reads_files=False)
-    impute.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=".txt, .vec, .bin or .oov")
+    convert = command("convert", _convert, reads_files=False)
+    convert.add_argument("vectors", metavar="VECTORS", help=_VECTORS_HELP)
+    convert.add_argument("target", type=Path, nargs="?", metavar="OUT", help="the same as -o")
+    convert.add_argument("--limit", type=int, metavar="N", help="keep the first N rows")
+    convert.add_argument("--normalize", action="store_true", help="scale each row to length 1")
+    for sub in (impute, convert):
+        formats = ".txt, .vec or .bin, perhaps with .gz; or .oov"
+        sub.add_argument("-o", "--output", type=Path, required=sub is impute, metavar="OUT", help=formats)
+    impute.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the HTML page")
     report.add_argument("--evaluate", action="store_true", help="also compare all methods")
     evaluate.add_argument("--method", action="append", choices=COMPARABLE, help="repeatable; default: all")
     evaluate.add_argument("--hidden", type=int, default=2000, help="words to hide (default: 2000)")
-    show.add_argument("--model", default=demo.MODEL, help="a WordPiece model's Hugging Face name or folder")
+    show.add_argument("--model", default=demo.MODEL, help="a model's Hugging Face name or folder")
     for sub in (impute, report, show):
         sub.add_argument("--method", default="auto", choices=["auto", *METHODS], help="default: blend")
     return parser
+
+
+def _add_corpus(sub: argparse.ArgumentParser) -> None:
+    kinds = "text, CSV, JSON Lines or Parquet files, folders, or - for standard input"
+    sub.add_argument("corpus", type=Path, nargs="+", metavar="CORPUS", help=kinds)
+    sub.add_argument("--column", action="append", metavar="NAME", help="a column with text; repeatable")
+    sub.add_argument("--encoding", default="utf-8", help="of the corpus (default: utf-8)")
 
 
 def _impute(arguments: argparse.Namespace) -> None:
     """Give every word of a corpus a vector, and save them."""
     start = perf_counter()
     suffix_of(arguments.output)
-    _check_output(arguments)
-    result = oovimpute.impute(arguments.vectors, _corpus(arguments), method=arguments.method, **_options(arguments))
+    _check_output(arguments.output, arguments.vectors, *arguments.corpus)
+    with _client(arguments.scheduler) as client:
+        options = {"method": arguments.method, "client": client, **_reading(arguments), **_options(arguments)}
+        result = oovimpute.impute(arguments.vectors, arguments.corpus, **options)
     result.save(arguments.output)
     print(f"{_summary(result)}\nSaved {arguments.output} in {perf_counter() - start:.1f} s")
+
+
+def _client(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    from oovimpute.toolkit import connect
+
+    return connect(address)
+
+
+def _convert(arguments: argparse.Namespace) -> None:
+    """Write vectors in another format."""
+    if (arguments.output is None) == (arguments.target is None):
+        raise OovImputeError("name one output file: oovimpute convert VECTORS OUT")
+    suffix_of(output := arguments.output or arguments.target)
+    _check_output(output, arguments.vectors)
+    table = oovimpute.load(arguments.vectors, limit=arguments.limit, normalize=arguments.normalize)
+    table.save(output)
+    print(f"Saved {len(table):,} words x {table.dim} to {output}")
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     """Compare the methods on your own data."""
     options = {"methods": arguments.method or COMPARABLE, "hidden": arguments.hidden, **_options(arguments)}
-    print(oovimpute.evaluate(arguments.vectors, _corpus(arguments), **options))
+    print(oovimpute.evaluate(arguments.vectors, arguments.corpus, **options, **_reading(arguments)))
 
 
 def _report(arguments: argparse.Namespace) -> None:
     """Write an HTML page about the missing words."""
-    _check_output(arguments)
-    job = (oovimpute.load(arguments.vectors), _corpus(arguments))
+    _check_output(arguments.output, arguments.vectors, *arguments.corpus)
+    job = (oovimpute.load(arguments.vectors), oovimpute.read_corpus(arguments.corpus, **_reading(arguments)))
     result = oovimpute.impute(*job, method=arguments.method, **_options(arguments))
     evaluation = oovimpute.evaluate(*job, **_options(arguments)) if arguments.evaluate else None
     oovimpute.report(result, arguments.output, evaluation=evaluation)
@@ -99,7 +147,8 @@ def _report(arguments: argparse.Namespace) -> None:
 
 def _demo(arguments: argparse.Namespace) -> None:
     """Impute the vocabulary of Python's documentation into a small Hugging Face model."""
-    table, start = demo.whole_word_rows(arguments.model), perf_counter()
+    model = arguments.model
+    table, start = oovimpute.load(model if Path(model).is_dir() else f"hf://{model}"), perf_counter()
     print(f"Python's documentation, in the {len(table):,} whole-word rows of {arguments.model}")
     print("(The first run also compiles for this CPU, which takes about 20 s.)", flush=True)
     result = oovimpute.impute(table, demo.documentation(), method=arguments.method, lowercase=True)
@@ -112,22 +161,18 @@ def _demo(arguments: argparse.Namespace) -> None:
             print(" ", result.explain(word))
 
 
-def _corpus(arguments: argparse.Namespace) -> "oovimpute.Corpus":
-    with naming_file(arguments.vectors, "read"):  # A wrong path shows before the corpus is read.
-        arguments.vectors.stat()
-    options = {"columns": arguments.column, "lowercase": arguments.lowercase, "encoding": arguments.encoding}
-    return oovimpute.read_corpus(arguments.corpus, **options)
+def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"columns": arguments.column, "lowercase": arguments.lowercase, "encoding": arguments.encoding}
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"backend": arguments.backend, "seed": arguments.seed}
 
 
-def _check_output(arguments: argparse.Namespace) -> None:
-    output = arguments.output
+def _check_output(output: Path, *inputs: str | Path) -> None:
     if not output.resolve().parent.is_dir():
         raise OovImputeError(f"{output}: its folder doesn't exist")
-    for path in (arguments.vectors, *arguments.corpus):
+    for path in map(Path, inputs):
         if output.exists() and path.exists() and (output.samefile(path) or path.resolve() in output.resolve().parents):
             raise OovImputeError(f"{output}: it is one of the inputs; choose another name")
 

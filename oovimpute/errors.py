@@ -1,7 +1,7 @@
 """The errors and warnings that a user can cause, and the checks that raise them."""
 
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from numbers import Integral
@@ -11,6 +11,10 @@ from types import ModuleType
 
 class OovImputeError(ValueError):
     """The base of every error that a user can cause."""
+
+
+class DamagedFileError(OovImputeError):
+    """A file is cut short or spoiled, as by a failed download."""
 
 
 class OovImputeWarning(UserWarning):
@@ -24,6 +28,10 @@ def warn(message: str) -> None:
 def excerpt(text: str) -> str:
     """Quote users' text in a message: on one line, and short."""
     return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+def listing(names: Sequence[object]) -> str:
+    return ", ".join(excerpt(str(name)) for name in names[:50]) + (", …" if len(names) > 50 else "")
 
 
 def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:

@@ -11,7 +11,7 @@ from oovimpute.arrays import lengths, unit_rows
 from oovimpute.blend.context import draw_like_missing
 from oovimpute.corpus import CorpusSource, Tokenizer, read_corpus
 from oovimpute.errors import OovImputeError, check_choice, check_count, word_list
-from oovimpute.formats import Source, load
+from oovimpute.formats import Source, load, local_path
 from oovimpute.job import Job
 from oovimpute.local import train_local
 from oovimpute.methods import COMPARABLE, METHODS, run
@@ -86,6 +86,7 @@ def evaluate(
     check_count("hidden", hidden)
     check_count("seed", seed, least=0)
     check_backend(backend)
+    local_path(pretrained)  # A wrong path shows before the corpus is read.
     with configured(threads, progress):
         text = read_corpus(corpus, columns=columns, tokenizer=tokenizer, lowercase=lowercase, encoding=encoding)
         table = load(pretrained)

@@ -19,6 +19,7 @@ class Evidence(IntEnum):
     SPELLING = 4
     CONTEXT = 5
     NEIGHBOURS = 6  # In the local space.
+    SUBWORDS = 7  # A fastText model's n-gram vectors.
 
 
 class Guesses(NamedTuple):

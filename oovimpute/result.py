@@ -1,7 +1,8 @@
 """The result of `impute`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +22,7 @@ class Explanation:
     Attributes
     ----------
     evidence : str
-        "pretrained", "variant", "disguise", "parts", "spelling", "context", "neighbours", or "none".
+        "pretrained", "variant", "disguise", "parts", "spelling", "context", "neighbours", "subwords", or "none".
     donors, weights : tuple
         The ten heaviest donors at most, and their shares of the blend.
     context_weight : float
@@ -58,19 +59,25 @@ class Imputed(Vectors):
 
     def __init__(
         self,
-        words: list[str],
-        array: np.ndarray,
+        table: Vectors,
         counts: np.ndarray,
         method: str,
         missing: list[str],
         guesses: Guesses,
         donor_words: list[str],
-        blend: "Blend | None",
+        blend: "Blend | Callable[[], Blend] | None",
     ) -> None:
-        super().__init__(words, array)
+        self._words, self._index, self._array = table._words, table._index, table._array
         self.counts, self.method, self.missing = counts, method, missing
-        self._guesses, self._donor_words, self._blend = guesses._replace(vectors=array[:0]), donor_words, blend
-        self._places = {word: place for place, word in enumerate(missing)}
+        self._guesses, self._donor_words, self._given = guesses._replace(vectors=self._array[:0]), donor_words, blend
+
+    @cached_property
+    def _blend(self) -> "Blend | None":
+        return self._given() if callable(self._given) else self._given
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.missing)}
 
     @property
     def word_coverage(self) -> float:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator, ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cached_property
 from threading import Lock
 from typing import TypeVar
@@ -33,6 +33,13 @@ def configured(threads: int | None = None, progress: bool = False) -> Iterator[N
         if progress:
             stack.callback(_progress.reset, _progress.set(True))
         yield
+
+
+def on_one_thread(function: Callable[..., Result], *arguments: object) -> Result:
+    """Call a function that is one of many, each already on a thread of its own."""
+    context = copy_context()
+    context.run(_threads.set, 1)
+    return context.run(function, *arguments)
 
 
 class _SerialBlas(ContextDecorator):
@@ -84,14 +91,25 @@ def spans(count: int, size: int) -> list[slice]:
 def parallel_map(work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> Iterator[Result]:
     """Yield `work(item)` in order. Only a few items are in flight, which bounds memory and lets Ctrl-C through."""
     threads = min(thread_count(), most or thread_count())
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > threads + 1:
-                yield pending.popleft().result()
-        while pending:
+    pool, wait = ThreadPoolExecutor(threads), True
+    try:
+        yield from in_order((pool.submit(work, item) for item in items), threads + 1)
+    except KeyboardInterrupt:
+        wait = False
+        raise
+    finally:
+        pool.shutdown(wait, cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+    """Yield the results of futures that are made as they are drawn, keeping `ahead` of them at work."""
+    pending: deque[Future[Result]] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) > ahead:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def for_spans(work: Callable[[slice], object], count: int, size: int, label: str | None = None) -> None:

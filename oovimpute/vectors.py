@@ -53,9 +53,23 @@ class Vectors(Mapping[str, np.ndarray]):
     def _checked(cls, index: dict[str, int], array: np.ndarray) -> "Vectors":
         """Wrap what a reader has already checked, sparing a second pass over a large table."""
         vectors = cls([], array[:0])
-        array.flags.writeable = False
-        vectors._words, vectors._index, vectors._array = list(index), index, array
+        vectors._words, vectors._index, vectors._array = list(index), index, array.view()
+        vectors._array.flags.writeable = False
         return vectors
+
+    @staticmethod
+    def _sharing(table: "Vectors") -> "Vectors":
+        """Return a table's words and rows, and nothing else that it holds."""
+        vectors = Vectors([], table.array[:0])
+        vectors._words, vectors._index, vectors._array = table._words, table._index, table._array
+        return vectors
+
+    def __deepcopy__(self, _: object) -> "Vectors":
+        return self  # Nothing in it changes, and scikit-learn's `clone` would copy gigabytes.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._array.flags.writeable = False
 
     @property
     def words(self) -> list[str]:
@@ -95,17 +109,24 @@ class Vectors(Mapping[str, np.ndarray]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} words x {self.dim}>"
 
+    @property
+    def word_index(self) -> dict[str, int]:
+        """Each word's id as Keras counts them: from 1, which leaves row 0 of `matrix()` for padding."""
+        return {word: number for number, word in enumerate(self._words, 1)}
+
     def rows(self, words: Iterable[str]) -> np.ndarray:
         """Return each word's row number, or -1."""
         find = self._index.get
         return np.array([find(word, -1) for word in words], np.int64)
 
-    def matrix(self, vocabulary: Vocabulary) -> np.ndarray:
+    def matrix(self, vocabulary: Vocabulary | None = None) -> np.ndarray:
         """Return the rows in your own order, for an embedding layer.
 
         `vocabulary` is a list of words, or maps words to ids: row `i` then belongs to id `i`. Unused ids get zeros.
-        So do words that aren't here, with a warning.
+        So do words that aren't here, with a warning. The default is `word_index`.
         """
+        if vocabulary is None:
+            return np.pad(self._array, ((1, 0), (0, 0)))
         words = word_list(vocabulary, "vocabulary")
         ids = _ids_of(vocabulary) if isinstance(vocabulary, Mapping) else np.arange(len(words))
         rows = self.rows(words)
@@ -119,7 +140,10 @@ class Vectors(Mapping[str, np.ndarray]):
         return matrix
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write `.txt` (GloVe), `.vec` or `.bin` (word2vec text or binary) or `.oov`: whole, or not at all."""
+        """Write `.txt` (GloVe), `.vec` or `.bin` (word2vec text or binary) or `.oov`: whole, or not at all.
+
+        A further `.gz`, `.bz2`, `.xz` or `.zst` compresses the first three.
+        """
         from oovimpute.formats.writing import save
 
         save(self, path)
@@ -130,12 +154,19 @@ class Vectors(Mapping[str, np.ndarray]):
         keyed.add_vectors(list(self._words), self._array)
         return keyed
 
-    def to_torch(self, vocabulary: Vocabulary, *, freeze: bool = True) -> Any:
+    def to_torch(self, vocabulary: Vocabulary | None = None, *, freeze: bool = True) -> Any:
         """Return `matrix(vocabulary)` as a `torch.nn.Embedding`. Id 0 is its padding if no vector belongs to it."""
         torch = require("torch", "to_torch")
         matrix = self.matrix(vocabulary)
         padding = 0 if len(matrix) and not matrix[0].any() else None
         return torch.nn.Embedding.from_pretrained(torch.from_numpy(matrix), freeze=freeze, padding_idx=padding)
+
+    def to_spacy(self, nlp: Any) -> Any:
+        """Make a copy of these the vectors of a spaCy pipeline, in place of any that it has, and return it."""
+        vectors = require("spacy.vectors", "to_spacy", "spacy").Vectors
+        strings = nlp.vocab.strings
+        nlp.vocab.vectors = vectors(strings=strings, data=self._array.copy(), keys=[*map(strings.add, self._words)])
+        return nlp
 
 
 def _ids_of(vocabulary: Mapping[str, int]) -> np.ndarray:

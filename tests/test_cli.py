@@ -3,16 +3,21 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from html.parser import HTMLParser
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 import oovimpute
-from oovimpute import impute, load, report
+from oovimpute import Vectors, impute, load, report
 from oovimpute.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -53,6 +58,41 @@ def test_errors_are_one_line_and_change_nothing(files, capsys, change, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_convert_through_every_format(files, language):
+    names = ["table.txt", "a.vec.gz", "b.bin", "c.oov", "d.txt"]
+    assert [main(["convert", source, target]) for source, target in pairwise(names)] == [0] * 4
+    assert Path("d.txt").read_bytes() == Path("table.txt").read_bytes()
+    assert main(["convert", "c.oov", "-o", "e.vec", "--limit", "2"]) == 0
+    assert (load("e.vec").words, main(["convert", "c.oov", "c.oov"])) == (language.table.words[:2], 1)
+
+
+@pytest.mark.parametrize("name", ["out.vec", "out.oov", "out.bin.gz"])
+def test_a_full_disk_leaves_the_old_output(files, name):
+    resource = pytest.importorskip("resource")
+    Path(name).write_text("old")
+    done = subprocess.run(
+        [sys.executable, "-m", "oovimpute", "convert", "table.txt", name],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert re.fullmatch(f"oovimpute: error: {name}: can't write it: .*\n", done.stderr)
+    assert (Path(name).read_text(), len(list(Path().iterdir()))) == ("old", 3)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_save_leaves_the_old_output(tmp_path, stop):
+    Vectors(map(str, range(20_000)), np.random.default_rng(0).random((20_000, 300))).save(tmp_path / "in.oov")
+    (out := tmp_path / "out.txt.xz").write_text("old")
+    command = [sys.executable, "-m", "oovimpute", "convert", tmp_path / "in.oov", out]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        while not any(path.stat().st_size for path in tmp_path.glob(".*.part")) and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(stop)
+    assert (process.returncode, out.read_text()) == (130 if stop == signal.SIGINT else -stop, "old")
+    assert stop == signal.SIGKILL or not list(tmp_path.glob(".*.part"))
+
+
 def test_evaluate_and_report(files, capsys):
     assert main(["evaluate", *files, "--method", "zeros", "--method", "spelling", "--hidden", "50"]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["method", "spelling", "zeros", "50"]
@@ -71,8 +111,10 @@ def test_words_in_a_report_stay_text(tmp_path):
 
 
 def test_demo_on_a_model_in_a_folder(tmp_path, capsys, language):
-    words = ["[CLS]", "##s", "the", *language.table.words[:20]]
-    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": {"vocab": {w: i for i, w in enumerate(words)}}}))
+    words = ["[UNK]", "##s", "the", *language.table.words[:20]]
+    tokenizer = Tokenizer(models.WordPiece({word: number for number, word in enumerate(words)}))
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
     save_file({"embeddings.word_embeddings.weight": language.table.array[:23]}, tmp_path / "model.safetensors")
     assert main(["demo", "--model", str(tmp_path)]) == 0
     assert re.search("in the 21 whole-word rows.*1d10t <- idiot", capsys.readouterr().out, re.DOTALL)

@@ -6,7 +6,7 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-import oovimpute.corpus
+import oovimpute.corpus.numbering
 from oovimpute import OovImputeError, read_corpus, tokenize
 
 CELLS = [["Hello", "big", "world"], ["two", "lines", "here"], [], ["say", "it", "again"]]
@@ -52,7 +52,7 @@ def test_the_tokenizer_matches_its_plain_twin(texts):
 
 
 def test_any_iterable_in_any_batches(monkeypatch):
-    monkeypatch.setattr(oovimpute.corpus, "BATCH_SIZE", 1)
+    monkeypatch.setattr(oovimpute.corpus.numbering, "BATCH_SIZE", 1)
     corpus = read_corpus(iter(["b a", ("New York", "a", ""), None, float("nan"), "", "a, B"]))
     assert list(corpus) == [["b", "a"], ["New York", "a"], [], [], [], ["a", "B"]]
     assert (corpus.words, corpus.counts.tolist()) == (["a", "b", "New York", "B"], [3, 1, 1, 1])
@@ -133,15 +133,10 @@ def test_a_named_encoding(read):
         ([], "no words"),
         ([3], "document 0 must be"),
         ([["a", 1]], "tokens of document 0"),
-        ({"text": ["a"]}, "name the text columns"),
+        ({"x": ["a"], "y": ["b"]}, "name the text columns"),
         (3, "not int"),
     ],
 )
 def test_bad_corpora(corpus, message):
     with pytest.raises(OovImputeError, match=message):
         read_corpus(corpus)
-
-
-def test_formats_that_would_be_misread_as_text(read):
-    with pytest.raises(OovImputeError, match=r"not \.jsonl"):
-        read('{"text": "a"}', "a.jsonl")

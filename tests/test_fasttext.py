@@ -55,11 +55,3 @@ def test_a_fresh_model_gives_fasttexts_own_vectors(tmp_path, shortest):
     model = fasttext.load_model(path)
     words = [*model.words, *UNSEEN]
     np.testing.assert_allclose(impute(path, words=words, method="subword").array, [model[w] for w in words], atol=1e-6)
-
-
-@pytest.mark.parametrize("name", ["lee_fasttext", "lee_fasttext_new", "non_ascii_fasttext", "crime-and-punishment"])
-def test_old_models_equal_gensims_reading(shared_data, name):
-    path = shared_data / "formats" / "gensim" / f"{name}.bin"
-    keyed = pytest.importorskip("gensim.models.fasttext").load_facebook_vectors(str(path))
-    words = [*(word for word in keyed.index_to_key if word != "</s>"), *UNSEEN]
-    np.testing.assert_allclose(impute(path, words=words, method="subword").array, keyed[words], atol=1e-5)

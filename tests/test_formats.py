@@ -36,6 +36,8 @@ def read(tmp_path_factory):
         "out 1 2\nbout 3 4\n",
         "2 2\nout 1 2 \nbout 3 4 \n",
         "out 1 2\nbout 3 4",
+        "out 1 2\rbout 3 4\r",
+        "2 2\r\nout 1 2\r\nbout 3 4\r\n".encode("utf-16"),
         "\ufeff2 2\r\nout\t1\t2\r\nbout\t3.0\t+4e0\r\n\r\n\r\n",
         "\n\n  out  1  2\n\n \nbout 30E-1 .4e+1\n",
         b"2 2\nout " + f32(1, 2) + b"bout " + f32(3, 4),
@@ -75,7 +77,8 @@ def test_a_word_cut_inside_a_character(read, content):
         ("", "empty"),
         ("3 2\na 1 2\nb 3 4\n", "declares 3 rows, but the file has 2"),
         ("1 2\na 1 2\nb 3 4\n", "declares 1 rows, but the file has 2"),
-        ("1000000000000 300\na 1 2\n", "line 2: expected 300 values"),
+        ("1000000000 300\na 1 2\n", "declares 1,000,000,000 rows, above the limit"),
+        ("99999999 300\na 1 2\n", "line 2: expected 300 values"),
         ("1 1000000000\na 1 2\n", "above the limit"),
         ("a 1 2\nb inf 4\n", "line 2: the value 'inf' isn't finite"),
         ("a 1 2\nb 1e39 4\n", "line 2: the value '1e39' isn't finite"),
@@ -87,12 +90,11 @@ def test_a_word_cut_inside_a_character(read, content):
         ("a 0,5 1,5\n", "decimal points"),
         ("1 2\na 0,5 1,5\n", "line 2: '0,5' isn't a number"),
         ("It was a dark night.\n", "line 1: expected a word and then its numbers"),
-        ("a 1 2\rb 3 4\r", "carriage return"),
         (b"2 2\na " + f32(1, 2) + b"b " + f32(3), "row 2 of the 2 declared"),
         (b"1 2\na " + f32(1, np.nan), "row 1, 'a', holds a value that isn't finite"),
         ("<!DOCTYPE html><html>", "web page"),
-        ("a 1 2\n".encode("utf-16"), "UTF-16"),
-        (gzip.compress(b"a 1 2\n"), "compressed"),
+        ("a 1 2\n".encode("utf-16-le"), "UTF-16"),
+        (gzip.compress(gzip.compress(b"a 1 2\n")), "compressed twice"),
         (pickle.dumps({"a": [1]}), "pickle"),
     ],
 )
@@ -108,7 +110,7 @@ def test_a_cut_file_shows_even_when_its_last_word_is_not_wanted(read):
 
 def test_an_endless_line_is_refused(read):
     with pytest.raises(OovImputeError, match="longer than the limit"):
-        read("a 1 2\n" * 9 + "b" * 10_000_000)
+        read("a 1 2\n" * 9 + "b" * 20_000_000)
 
 
 def test_missing_files_and_bad_sources(tmp_path):
@@ -224,25 +226,3 @@ def test_gensim_reads_what_we_write(tmp_path, language, suffix):
     keyed = pytest.importorskip("gensim.models").KeyedVectors
     language.table.save(path := tmp_path / f"table{suffix}")
     assert load(keyed.load_word2vec_format(path, binary=suffix == ".bin", no_header=suffix == ".txt")) == language.table
-
-
-@pytest.mark.parametrize(
-    "pattern",
-    [
-        "*.vec",
-        "EN.1-10*",
-        "high_precision.*",
-        "word2vec_pre*",
-        "similarity.*",
-        "test_glove.txt",
-        "*_vectors.bin",
-        "analogy.bin",
-    ],
-)
-def test_other_tools_files_equal_gensims_reading(shared_data, pattern):
-    keyed = pytest.importorskip("gensim.models").KeyedVectors
-    paths = [path for path in (shared_data / "formats").rglob(pattern) if path.name != "pretrained.vec"]
-    assert paths
-    for path in paths:
-        headless = path.name in ("test_glove.txt", "similarity.nodims")
-        assert load(path) == load(keyed.load_word2vec_format(path, binary=path.suffix == ".bin", no_header=headless))

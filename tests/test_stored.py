@@ -1,13 +1,14 @@
 """The `.oov` format."""
 
 import json
+import mmap
 from pathlib import Path
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from oovimpute import OovImputeError, impute, load
+from oovimpute import OovImputeError, Vectors, impute, load
 
 STORED = Path(__file__).with_name("stored")
 NEW_WORDS = ["flowerz", "apple", "Snake", "f**k", "☂"]
@@ -36,6 +37,15 @@ def test_a_version_1_file_still_gives_its_answers():
     assert stored.explain("stoopid").donors[0] == "stupid"
 
 
+def test_the_rows_are_mapped_and_outlive_their_file(tmp_path, fitted):
+    fitted.save(path := tmp_path / "fitted.oov")
+    again = load(path)
+    assert isinstance(again.array.base.base, mmap.mmap)
+    again.save(path)
+    Vectors(["a"], [[1]]).save(path)
+    assert again.embed(NEW_WORDS).tobytes() == fitted.embed(NEW_WORDS).tobytes()
+
+
 def test_damaged_and_newer_files(tmp_path):
     path, arrays = tmp_path / "bad.oov", load_file(STORED / "version1.oov")
     path.write_bytes((STORED / "version1.oov").read_bytes()[:-10])
@@ -43,7 +53,7 @@ def test_damaged_and_newer_files(tmp_path):
         load(path)
     save_file(arrays | {"blend.centre": arrays["blend.centre"][:1]}, path, {"oovimpute": "1"})
     with pytest.raises(OovImputeError, match="damaged"):
-        load(path)
+        load(path).embed(["flowerz"])
     save_file(arrays, path, {"oovimpute": "99"})
     with pytest.raises(OovImputeError, match=r"version 99.*upgrade"):
         load(path)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oovimpute.arrays import lengths
-from oovimpute.blend.context import Occurrences
+from oovimpute.blend.occurrences import Occurrences
 from oovimpute.blend.space import Space, normalised
 from oovimpute.blend.spelling import DONORS, SpellingIndex
 from oovimpute.codes import Packed

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.context import Occurrences
+from oovimpute.blend.occurrences import Occurrences
 from oovimpute.kernels.likeness import NEIGHBOURING_KEYS
 from oovimpute.vectors import Vectors
 
@@ -44,7 +44,7 @@ def make_examples(
     dice, count = Random(int(random.integers(2**62))), int(DISGUISED * len(rows))
     originals = [(row, (0, 0)) for row in common_rows(count)]
     if found is not None:  # Half come with the context of one occurrence.
-        chances = np.sqrt(found.corpus.counts) * (found.rows >= 0)
+        chances = np.sqrt(found.counts) * (found.rows >= 0)
         for i, word in enumerate(random.choice(len(chances), count // 2, p=chances / chances.sum()).tolist()):
             start = dice.randrange(found.starts[word], found.starts[word + 1])
             originals[i] = (found.rows[word], (start, start + 1))

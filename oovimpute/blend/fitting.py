@@ -1,42 +1,72 @@
 """Calibrate a blend on words whose vectors are known, and impute the missing ones."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
 import numpy as np
 
-from oovimpute.blend.context import Occurrences, predict_from_contexts
+from oovimpute.blend.context import SPOTS_PER_PASS, ContextModel
 from oovimpute.blend.evidence import EDIT_COLUMNS, WIDTH, Queries, Witness
 from oovimpute.blend.examples import Examples, make_examples
 from oovimpute.blend.model import VALUES_PER_BLOCK, Blend, Draft, correction_inputs, draft, expected_cosine
 from oovimpute.blend.morphology import EditWorth, common_affixes
 from oovimpute.blend.network import Layers
+from oovimpute.blend.occurrences import Occurrences
 from oovimpute.blend.ranker import fit_judge, fit_ranker
 from oovimpute.blend.ridge import fit_ridge
 from oovimpute.blend.setting import Setting
 from oovimpute.blend.space import normalised
 from oovimpute.blend.spelling import DONORS, fold
+from oovimpute.blend.subwords import add_subwords
 from oovimpute.guesses import Guesses
 from oovimpute.job import Job
-from oovimpute.runtime import for_spans, parallel_map, serial_blas, spans
+from oovimpute.runtime import for_spans, parallel_map, progress_bar, serial_blas, spans
+from oovimpute.vectors import Vectors
+
+WORDS_PER_TASK = 2**12
 
 
 @serial_blas
 def fit_blend(job: Job) -> tuple[Guesses, Blend]:
-    setting, missing, random = Setting(job.table, job.corpus), job.missing, job.random()
+    # Without its n-grams, which would make the blend gigabytes larger to send or to pickle.
+    setting, random = Setting(Vectors._sharing(job.table), job.corpus), job.random()
     table, found, space = setting.table, setting.found, setting.space
     anchors = setting.anchors(random)
     examples = make_examples(table, setting.usable, found, anchors, random)
-    spots = setting.spots(missing)
-    known_contexts = contexts = np.empty((0, table.dim), np.float32)
-    if found is not None:
-        left_out, predicted = predict_from_contexts(found, space, anchors, np.concatenate([examples.spots, spots]))
-        known_contexts, contexts = predicted[: len(examples.words)], predicted[len(examples.words) :]
+    contexts, known = None, np.empty((0, table.dim), np.float32)
+    if found is not None and job.corpus is not None:
+        contexts = ContextModel(job.corpus, found, space, anchors)
         # The regression has seen the anchors' own vectors, which it can't have for a missing word.
-        known_contexts[: examples.anchors] = left_out[: examples.anchors]
-        del left_out
+        known = np.vstack([contexts.left_out[: examples.anchors], contexts.predict(examples.spots[examples.anchors :])])
+        del contexts.left_out
 
     witness = Witness(table, space, setting.sizes, setting.counts)
-    queries = Queries(fold(examples.words), examples.hidden, examples.spots, known_contexts)
-    blend = _calibrate(witness, found, examples, queries, random)
-    return blend.guess(missing, found, spots, contexts), blend
+    blend = _calibrate(
+        witness, found, examples, Queries(fold(examples.words), examples.hidden, examples.spots, known), random
+    )
+    del known
+    guesses = _impute(job, partial(blend.guess, found=found), setting.spots(job.missing), contexts)
+    if job.table.has_subwords:
+        add_subwords(guesses, job, space)
+    return guesses, blend
+
+
+def _impute(job: Job, guess: Callable[..., Guesses], spots: np.ndarray, contexts: ContextModel | None) -> Guesses:
+    """Go through the missing words a part at a time, so that only the result grows with their number."""
+
+    def calls() -> Iterator[tuple[list[str], np.ndarray, np.ndarray | None]]:
+        for part in spans(len(spots), SPOTS_PER_PASS):
+            predicted = None if contexts is None else contexts.predict(spots[part])
+            for span in spans(part.stop - part.start, WORDS_PER_TASK):
+                words = job.missing[part.start + span.start : part.start + span.stop]
+                yield words, spots[part][span], None if predicted is None else predicted[span]
+
+    guesses, done = Guesses.of(np.empty((len(spots), job.table.dim), np.float32)), 0
+    with job.sharing(guess) as starmap, progress_bar("Imputing", len(spots), " words") as bar:
+        for part in starmap(calls()):
+            guesses.put(slice(done, done := done + len(part.vectors)), part)
+            bar.update(len(part.vectors))
+    return guesses
 
 
 def _calibrate(

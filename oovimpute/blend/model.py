@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.context import Occurrences
 from oovimpute.blend.evidence import EDIT_COLUMNS, Queries, Witness
 from oovimpute.blend.morphology import EditWorth, affix_shares
 from oovimpute.blend.network import Layers
+from oovimpute.blend.occurrences import Occurrences
 from oovimpute.blend.ranker import judge, summarise, weigh
 from oovimpute.blend.space import normalised
 from oovimpute.blend.spelling import fold
@@ -71,9 +71,9 @@ class Blend:
     def guess(
         self,
         words: list[str],
-        found: Occurrences | None = None,
         spots: np.ndarray | None = None,
         contexts: np.ndarray | None = None,
+        found: Occurrences | None = None,
     ) -> Guesses:
         """Impute words that the table lacks. Words of the corpus bring their spots and what their contexts predict."""
         if spots is None or contexts is None:
@@ -84,7 +84,7 @@ class Blend:
         def blend(span: slice) -> None:
             guesses.put(span, self._blend(queries.part(span), found))
 
-        for_spans(blend, len(words), min(256, VALUES_PER_BLOCK // self.table.dim), "Imputing" if found else None)
+        for_spans(blend, len(words), min(256, VALUES_PER_BLOCK // self.table.dim))
 
         rows = plain_rows(self.table, words, self.witness.sizes)
         variants = rows[rows >= 0]

@@ -1,5 +1,7 @@
 """Ridge regression that picks its own penalty, and predicts its own rows as if it hadn't seen them."""
 
+from functools import reduce
+
 import numpy as np
 
 from oovimpute.runtime import parallel_map, serial_blas, spans
@@ -32,7 +34,7 @@ def _solve(inputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndar
     def products(span: slice) -> np.ndarray:
         return np.hstack([inputs[span].T @ inputs[span], inputs[span].T @ targets[span]])
 
-    sums, width = np.sum(list(parallel_map(products, spans(len(inputs), 4096))), axis=0), inputs.shape[1]
+    sums, width = reduce(np.add, parallel_map(products, spans(len(inputs), 4096))), inputs.shape[1]
     spectrum, axes = np.linalg.eigh(sums[:, :width])
     spectrum, moments = spectrum.clip(min=0), axes.T @ sums[:, width:]
     sample = slice(None, None, len(inputs) // 1500 + 1)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from oovimpute.arrays import lengths
-from oovimpute.blend.evidence import Witness
+from oovimpute.arrays import check_array, lengths
+from oovimpute.blend.evidence import WIDTH, Witness
 from oovimpute.blend.model import Blend
 from oovimpute.blend.morphology import EditWorth
+from oovimpute.blend.network import Layers
+from oovimpute.blend.ranker import SUMMARY_WIDTH
 from oovimpute.blend.space import Space
 from oovimpute.vectors import Vectors
-
-_LAYERS = 4  # Two matrices and their biases.
 
 
 def blend_arrays(blend: Blend) -> dict[str, np.ndarray]:
@@ -27,13 +27,27 @@ def blend_arrays(blend: Blend) -> dict[str, np.ndarray]:
 
 
 def restore_blend(table: Vectors, arrays: dict[str, np.ndarray]) -> Blend:
-    # Reshaping checks the one size that a kernel relies on.
-    space = Space(table.array, arrays["centre"].reshape(table.dim), arrays["axes"])
+    def floats(name: str, *shape: int) -> np.ndarray:
+        return check_array(arrays[name].astype(np.float32), np.float32, *shape)
+
+    def keys(name: str) -> np.ndarray:
+        return check_array(arrays[name], np.int64, max(len(arrays[name]), 1))
+
+    def layers(name: str, inputs: int) -> Layers:
+        hidden = len(arrays[f"{name}.1"])
+        return [
+            floats(f"{name}.{at}", *shape) for at, shape in enumerate([(inputs, hidden), (hidden,), (hidden, 1), (1,)])
+        ]
+
+    axes, edits, affixes, sizes = arrays["axes"].shape[1], keys("edit_keys"), keys("affixes"), lengths(table.array)
+    if not sizes.any():
+        raise ValueError("the table is all zeros")
+    space = Space(table.array, floats("centre", table.dim), floats("axes", table.dim, axes))
     return Blend(
-        Witness(table, space, lengths(table.array), arrays["counts"]),
-        EditWorth(arrays["edit_keys"], arrays["edit_values"]),
-        [arrays[f"ranker.{at}"] for at in range(_LAYERS)],
-        [arrays[f"judge.{at}"] for at in range(_LAYERS)],
-        arrays["affixes"],
-        arrays["correction"],
+        Witness(table, space, sizes, floats("counts", len(table))),
+        EditWorth(edits, floats("edit_values", len(edits), 2)),
+        layers("ranker", WIDTH),
+        layers("judge", SUMMARY_WIDTH),
+        affixes,
+        floats("correction", axes + len(affixes), table.dim),
     )

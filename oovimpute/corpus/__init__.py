@@ -1,25 +1,19 @@
 """Stream a corpus into integer ids."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, groupby
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from oovimpute.arrays import offsets
-from oovimpute.corpus.sources import Document, read_documents
-from oovimpute.corpus.tokens import number_tokens, tokenize
-from oovimpute.errors import OovImputeError, word_list
-from oovimpute.runtime import configured, progress_bar, spans
+from oovimpute.corpus.numbering import Piece, Reading, Tokenizer, Vocabulary, no_words
+from oovimpute.corpus.shards import Call, Result, Shard
+from oovimpute.corpus.tokens import tokenize
+from oovimpute.runtime import configured, parallel_map, spans
 
 __all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus", "tokenize"]
-
-Tokenizer = Callable[[str], Iterable[str]]
-BATCH_SIZE = 2**22  # Characters of text held at a time.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +41,17 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus: {len(self):,} documents, {len(self.ids):,} tokens, {len(self.words):,} words>"
 
+    @property
+    def starts(self) -> np.ndarray:
+        return np.array([0, len(self.ids)])
 
-CorpusSource = str | PathLike[str] | Corpus | Iterable[Any]
+    def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
+        """Serve as a `Sharded` corpus of one shard."""
+        whole = Shard(self.ids, self.bounds, 0, np.arange(len(self.words), dtype=np.int32), self.counts)
+        return parallel_map(lambda call: function(whole, *call[1:]), calls)
+
+
+CorpusSource = str | PathLike[str] | Corpus | Iterable[Any] | Any
 
 
 def read_corpus(
@@ -58,77 +61,35 @@ def read_corpus(
     tokenizer: Tokenizer | None = None,
     lowercase: bool = False,
     encoding: str = "utf-8",
+    allow_empty: bool = False,
     progress: bool = False,
 ) -> Corpus:
     """Read and tokenise a corpus, in one pass. Its words come most frequent first, then in order of appearance.
 
     Parameters
     ----------
-    corpus : path, list of Path, or iterable
-        One `str` or `Path` is a file or a folder. Any other iterable holds `Path`s, texts or lists of tokens.
+    corpus : path, list of Path, table, or iterable
+        One `str` or `Path` is a file or a folder, and "-" is standard input. A table is one of pandas, polars,
+        pyarrow, Dask or Hugging Face datasets. Any other iterable holds `Path`s, texts, lists of tokens or dicts.
     columns : list of str, optional
-        The text columns of CSV files or of a dataframe. Each cell is a document.
+        The text columns of a table. Each cell is a document. By default, the one obvious text column.
     tokenizer : callable, optional
         Turns a text into its tokens, in place of `tokenize`.
     lowercase : bool
         Lower-case texts and tokens.
     encoding : str
         The encoding of files.
+    allow_empty : bool
+        A corpus with no words is otherwise an error.
     """
     if isinstance(corpus, Corpus) and not lowercase:
         return corpus
-    if tokenizer is not None and not callable(tokenizer):
-        raise OovImputeError(f"tokenizer must be a function from a text to its tokens, not {tokenizer!r}")
-    names = None if columns is None else word_list([columns] if isinstance(columns, str) else columns, "columns")
-    documents = (_prepare(document, tokenizer, lowercase) for document in read_documents(corpus, names, encoding))
-
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    ids, sizes = [], []
-    with configured(progress=progress), progress_bar("Reading corpus", None, " tokens") as bar:
-        for batch in _batches(documents):
-            words, places, lengths = _split(batch)
-            ids.append(np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))[places])
-            sizes.append(lengths)
-            bar.update(len(ids[-1]))
-    if not numbers:
-        named = f"{corpus}: " if isinstance(corpus, str | PathLike) else ""
-        raise OovImputeError(f"{named}the corpus holds no words")
-    return _by_frequency(Corpus(word_list(numbers, "tokens"), np.concatenate(ids), offsets(np.concatenate(sizes))))
-
-
-def _prepare(document: Document, tokenizer: Tokenizer | None, lowercase: bool) -> Document:
-    if isinstance(document, str):
-        text = document.lower() if lowercase else document
-        return text if tokenizer is None else word_list(tokenizer(text), "the tokenizer's result")
-    return [token.lower() for token in document] if lowercase else document
-
-
-def _batches(documents: Iterable[Document]) -> Iterator[list[Any]]:
-    """Yield lists of texts, and lists of token lists."""
-    for kind, run in groupby(documents, lambda document: isinstance(document, str)):
-        batch, size = [], 0
-        for document in run:
-            batch.append(document)
-            size += 8 + len(document) * (1 if kind else 8)
-            if size >= BATCH_SIZE:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
-
-
-def _split(batch: list[Any]) -> tuple[list[str], np.ndarray | slice, np.ndarray]:
-    """Return some words, each token's place among them, and each document's length."""
-    if isinstance(batch[0], str):
-        return number_tokens(batch)
-    # An empty token, as "a  b".split(" ") leaves, is no word.
-    batch = [[token for token in tokens if token] if "" in tokens else tokens for tokens in batch]
-    return list(chain.from_iterable(batch)), slice(None), np.array([len(tokens) for tokens in batch], np.int64)
-
-
-def _by_frequency(corpus: Corpus) -> Corpus:
-    order = np.argsort(-corpus.counts, kind="stable")
-    renumbered = np.argsort(order).astype(np.int32)
-    for span in spans(len(corpus.ids), 2**22):
-        corpus.ids[span] = renumbered[corpus.ids[span]]
-    return Corpus([corpus.words[number] for number in order.tolist()], corpus.ids, corpus.bounds)
+    vocabulary = Vocabulary()
+    with configured(progress=progress):
+        ids, bounds = Piece.joining(Reading(columns, tokenizer, lowercase, encoding).pieces(corpus, vocabulary))
+    words, _, places = vocabulary.by_frequency()
+    if not words and not allow_empty:
+        raise no_words(corpus)
+    for span in spans(len(ids), 2**22):
+        ids[span] = places[ids[span]]
+    return Corpus(words, ids, bounds)

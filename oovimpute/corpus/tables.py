@@ -8,11 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from oovimpute.corpus.columns import SAMPLE_ROWS, Columns, plain
 from oovimpute.errors import OovImputeError
+from oovimpute.streams import content_suffix
 
 SEPARATORS = ",;\t|"
 MAX_CELL_CHARACTERS = 2**28
-_SAMPLE_LINES = 1000
 _HEADER_ROWS = 30  # How far down a header is looked for.
 
 
@@ -27,12 +28,17 @@ class Header(NamedTuple):
         return sum(len(row) == len(self.names) for row in self.below) / max(len(self.below), 1)
 
 
-def read_cells(path: Path, lines: Iterator[str], columns: list[str] | None) -> Iterator[str]:
-    """Yield the cells of `columns`, row by row. With none named, a table's one obvious text column is read."""
+def read_rows(path: Path, lines: Iterator[str], columns: Columns) -> Iterator[list[str]]:
+    """Yield each row's cells in the chosen columns."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    sample = list(islice(lines, _SAMPLE_LINES))
-    header = _find_header(path, sample, columns)
-    places = [_place(path, header.names, name) for name in columns] if columns else [_text_column(path, header)]
+    sample = list(islice(lines, SAMPLE_ROWS))
+    header = _find_header(path, sample, columns.wanted)
+
+    def cells(place: int) -> list[str]:
+        return [row[place] for row in header.below if len(row) > place]
+
+    # A name that reads like a sentence is a first row of data, which skipping would lose.
+    places = columns.places(path, header.names, cells, longest_name=2)
     width, needed = len(header.names), max(places) + 1
 
     reader = csv.reader(chain(sample, lines), delimiter=header.separator, skipinitialspace=True, strict=True)
@@ -47,19 +53,17 @@ def read_cells(path: Path, lines: Iterator[str], columns: list[str] | None) -> I
                         f"{path}, line {line}: {len(row)} fields, but the header has {width}; "
                         f"a text that holds {header.separator!r} or a line break must be in quotes"
                     )
-                yield from (row[place] for place in places)
+                yield [row[place] for place in places]
             line = reader.line_num + 1
     except csv.Error as error:
         raise OovImputeError(f"{path}, line {line}: a quote isn't closed, or isn't doubled ({error})") from error
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.replace("_", " ").replace("-", " ").casefold().split())
-
-
 def _find_header(path: Path, sample: list[str], columns: list[str] | None) -> Header:
     named, guessed = [], []
-    for separator in sorted(SEPARATORS, key=lambda mark: mark != "\t") if path.suffix == ".tsv" else SEPARATORS:
+    for separator in (
+        sorted(SEPARATORS, key=lambda mark: mark != "\t") if content_suffix(path) == ".tsv" else SEPARATORS
+    ):
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows.extend(csv.reader(sample, delimiter=separator, skipinitialspace=True))
@@ -75,33 +79,9 @@ def _find_header(path: Path, sample: list[str], columns: list[str] | None) -> He
         usual = Counter(len(row) for _, row in filled).most_common(1)[0][0]
         full = [h for h in headers if len(h.names) == usual and 2 * sum(map(bool, h.names)) > usual]
         guessed.append((full or headers)[0])
-        holding = [h for h in headers if columns and set(map(_plain, columns)) <= set(map(_plain, h.names))]
+        holding = [h for h in headers if columns and set(map(plain, columns)) <= set(map(plain, h.names))]
         # A title may repeat a column's name, but is narrower than the header.
         named += sorted(holding, key=lambda h: -sum(map(bool, h.names)))[:1]
     if not guessed:
         raise OovImputeError(f"{path}: the file is empty")
     return max(named or guessed, key=lambda h: (len(h.names) > 1 and h.agreement >= 0.5, -h.row, len(h.names)))
-
-
-def _place(path: Path, names: list[str], wanted: str) -> int:
-    places = [place for place, name in enumerate(names) if name == wanted]
-    places = places or [place for place, name in enumerate(names) if _plain(name) == _plain(wanted)]
-    if len(places) != 1:
-        raise OovImputeError(f"{path}: {len(places) or 'no'} columns are named {wanted!r}; {_listing(names)}")
-    return places[0]
-
-
-def _text_column(path: Path, header: Header) -> int:
-    def holds_text(place: int) -> bool:
-        cells = [row[place] for row in header.below if len(row) > place and row[place].strip()]
-        return 2 * sum(len(cell.split(maxsplit=1)) > 1 and any(map(str.isalpha, cell)) for cell in cells) > len(cells)
-
-    places = [0] if len(header.names) == 1 else [place for place in range(len(header.names)) if holds_text(place)]
-    # A header that reads like a sentence is a first row of data, which skipping would lose.
-    if len(places) != 1 or len(header.names[places[0]].split()) > 2:
-        raise OovImputeError(f"{path}: name the text columns with columns= or --column; {_listing(header.names)}")
-    return places[0]
-
-
-def _listing(names: list[str]) -> str:
-    return "its columns are " + ", ".join(repr(name[:40]) for name in names[:50]) + (", …" if len(names) > 50 else "")

@@ -1,6 +1,7 @@
 """Tell a vector file's format and shape from its first bytes."""
 
 import codecs
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -11,11 +12,12 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from oovimpute.arrays import MAX_DIM
-from oovimpute.errors import OovImputeError
+from oovimpute.errors import DamagedFileError, OovImputeError
+from oovimpute.streams import WEB_PAGE, Stream, web_page_error
 
 BLOCK_BYTES = 2**21
-MAX_LINE_BYTES = 2**22
-NATIVE_START = b'{"__metadata__"'  # After the eight bytes that give the header's length.
+MAX_WORD_BYTES, MAX_LINE_BYTES, MAX_ROWS = 2**23, 2**24, 100_000_000
+NATIVE_START = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)  # The length of a JSON header, and its start.
 # A magic number or, in the first models, a small dimension and then the codes of the loss and the model.
 FASTTEXT_START = re.compile(rb"\xba\x16\x4f\x2f|..\0\0.{20}[\x01-\x04]\0{3}[\x01-\x03]\0{3}", re.DOTALL)
 NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
@@ -24,12 +26,12 @@ FIELD = re.compile(rb"[^ \t\r\n]+")
 _HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
 _OTHER_FILES = {
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04": "it is compressed; unpack it first",
-    rb"\xff\xfe|\xfe\xff|[ -~]\x00": "it is UTF-16 text; save it as UTF-8",
-    rb"(?i)\s*<(!doctype html|html[ >])": "it is a web page, as a failed download leaves; download the file again",
+    rb"(?s).{257}ustar(\x0000|  \x00)|7z\xbc\xaf|Rar!\x1a": "it is a tar, 7z or rar archive; unpack it first",
+    rb"\x1f\x8b|PK\x03\x04": "it is compressed twice; unpack it once",
+    rb"[ -~]\x00": "it is UTF-16 text with no byte-order mark; save it as UTF-8",
+    rb"\x93NUMPY": "it is a numpy array, which has no words; pass Vectors(words, array) instead",
     rb"version https://git-lfs": "it is a Git LFS pointer; fetch the file with `git lfs pull`",
     rb"\x80[\x02-\x05]": "it is a pickle, which is never opened; pass the loaded KeyedVectors instead",
-    rb"[^\n]*\r[^\s][^\n]*\Z": "its lines end in a lone carriage return; save it with LF or CRLF line ends",
 }
 
 
@@ -45,7 +47,7 @@ class Batch(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     path: Path
-    size: int  # Zero for a pipe.
+    size: int  # Zero if it isn't known.
     body: bytes  # What has been read past the header.
     dim: int = 0
     rows: int | None = None  # As the header declares.
@@ -54,7 +56,9 @@ class Layout:
 
     def error(self, cause: str, line: int | None = None, cut: bool = False) -> OovImputeError:
         place = f"{self.path}" if line is None else f"{self.path}, line {line}"
-        return OovImputeError(f"{place}: {cause}" + ("; if a download was cut short, repeat it" if cut else ""))
+        if cut:
+            return DamagedFileError(f"{place}: {cause}; if a download was cut short, repeat it")
+        return OovImputeError(f"{place}: {cause}")
 
     def expected_rows(self, wanted: set[str] | None, limit: int | None) -> int:
         """Return a number of rows to reserve. Memory is taken only as they are filled."""
@@ -64,11 +68,15 @@ class Layout:
         return min(count for count in counts if isinstance(count, int))
 
 
-def read_layout(path: Path, file: BinaryIO) -> Layout:
-    head = file.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
-    layout = Layout(path, path.stat().st_size, head)
+def read_layout(stream: Stream) -> Layout:
+    head = stream.file.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
+    if head.count(b"\n") < 2:  # The first row may be longer.
+        head += stream.file.read(MAX_LINE_BYTES)
+    layout = Layout(stream.path, os.fstat(stream.on_disk.fileno()).st_size if stream.on_disk else 0, head)
     if not head.strip():
-        raise layout.error("the file is empty")
+        raise layout.error("the file is empty", cut=True)
+    if WEB_PAGE.match(head[:4096]):
+        raise web_page_error(stream.path)
     for signature, cause in _OTHER_FILES.items():
         if re.match(signature, head[:4096]):
             raise layout.error(cause)
@@ -84,6 +92,8 @@ def read_layout(path: Path, file: BinaryIO) -> Layout:
         raise layout.error("expected a word and then its numbers, with spaces between them and decimal points", line=1)
     if layout.dim > MAX_DIM:
         raise layout.error(f"the dimension is {layout.dim:,}, above the limit of {MAX_DIM:,}", line=1)
+    if (layout.rows or 0) > MAX_ROWS:
+        raise layout.error(f"the header declares {layout.rows:,} rows, above the limit of {MAX_ROWS:,}", line=1)
     return layout
 
 
@@ -95,7 +105,8 @@ def read_after(start: np.ndarray, file: BinaryIO, size: int) -> np.ndarray:
 
 
 def _count_values(line: bytes) -> int:
-    return sum(1 for _ in takewhile(NUMBER.fullmatch, reversed(FIELD.findall(line)[1:])))
+    fields = line.rsplit(maxsplit=MAX_DIM + 1)[1:]
+    return sum(1 for _ in takewhile(NUMBER.fullmatch, reversed(fields)))
 
 
 def _is_binary(body: bytes, dim: int) -> bool:

@@ -1,19 +1,19 @@
-"""Write vector files: whole, or not at all."""
+"""Write vector files that read back as they were."""
 
-import os
 import re
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from oovimpute.arrays import offsets
-from oovimpute.errors import OovImputeError, excerpt, naming_file
-from oovimpute.formats.layout import NUMBER
+from oovimpute.arrays import first_bad_row, offsets
+from oovimpute.drafts import replacing
+from oovimpute.errors import OovImputeError, excerpt
+from oovimpute.formats.files import read_file
+from oovimpute.formats.layout import MAX_WORD_BYTES, NUMBER
 from oovimpute.runtime import parallel_map, progress_bar, spans
+from oovimpute.streams import COMPRESSIONS, content_suffix
 from oovimpute.vectors import Vectors
 
 SUFFIXES = {".txt": "GloVe text", ".vec": "word2vec text", ".bin": "word2vec binary", ".oov": "oovimpute's format"}
@@ -22,34 +22,23 @@ _AWKWARD = re.compile(r"[ \t\r\n\ud800-\udfff]|\A\Z|\A\ufeff")
 _PHRASE = re.compile(r"(?!\ufeff)(?:[^ \t\r\n\ud800-\udfff]++ ++)++([^ \t\r\n\ud800-\udfff]++)")
 
 
-@contextmanager
-def replacing(path: str | PathLike[str]) -> Iterator[Path]:
-    """Yield a draft file that takes the place of `path` in one step, once it is complete and on disk."""
-    with naming_file(path, "write"):
-        target = Path(path).expanduser().resolve()
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            draft.touch(exist_ok=False)
-            mode = (target if target.exists() else draft).stat().st_mode
-            draft.chmod(0o600)
-            yield draft
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            draft.chmod(mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
 def suffix_of(path: str | PathLike[str]) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
+    suffix = content_suffix(Path(path))
+    if suffix not in SUFFIXES or (suffix == ".oov" and _compression(path)):
         choices = ", ".join(f"{ending} ({name})" for ending, name in SUFFIXES.items())
-        raise OovImputeError(f"{path}: the name must end in one of {choices}")
+        raise OovImputeError(
+            f"{path}: the name must end in one of {choices}; all but the last may add {', '.join(COMPRESSIONS)}"
+        )
     return suffix
 
 
+def _compression(path: str | PathLike[str]) -> str | None:
+    return suffix[1:] if (suffix := Path(path).suffix.lower()) in COMPRESSIONS else None
+
+
 def save(vectors: Vectors, path: str | PathLike[str]) -> None:
+    from xopen import xopen
+
     suffix = suffix_of(path)
     if suffix == ".oov":
         from oovimpute.formats.native import write_native
@@ -61,20 +50,42 @@ def save(vectors: Vectors, path: str | PathLike[str]) -> None:
         raise OovImputeError(f"{path}: GloVe text can't hold an empty table; use .vec")
     for word in filter(_AWKWARD.search, vectors.words):
         if not (suffix == ".txt" and _reads_back_as_phrase(word)):
-            remedy = "use .txt or .oov" if _reads_back_as_phrase(word) else "use .oov"
-            raise OovImputeError(f"{path}: {SUFFIXES[suffix]} can't hold the word {excerpt(word)}; {remedy}")
+            raise _refusal(path, word, ".txt or .oov" if _reads_back_as_phrase(word) else ".oov")
 
     def encode(span: slice) -> bytes | memoryview:
         words = [word.encode() for word in vectors.words[span]]
+        if len(longest := max(words, key=len)) > MAX_WORD_BYTES:
+            raise _refusal(path, longest.decode(), ".oov")
+        if first_bad_row(vectors.array[span]) is not None:  # A mapped file's rows are first seen here.
+            raise OovImputeError(f"{path}: the vectors to save hold a value that isn't finite")
         return (_binary_rows if suffix == ".bin" else _text_rows)(words, vectors.array[span])
 
     parts = spans(len(vectors), 2**18 // vectors.dim)
-    with replacing(path) as draft, draft.open("wb") as file, progress_bar("Saving", len(vectors), " words") as bar:
-        if suffix != ".txt":
-            file.write(b"%d %d\n" % vectors.array.shape)
-        for part, data in zip(parts, parallel_map(encode, parts), strict=True):
-            file.write(data)
-            bar.update(part.stop - part.start)
+    with replacing(path) as draft:
+        file = xopen(draft, "wb", threads=0, format=_compression(path))
+        with file, progress_bar("Saving", len(vectors), " words") as bar:
+            if suffix != ".txt":
+                file.write(b"%d %d\n" % vectors.array.shape)
+            for part, data in zip(parts, parallel_map(encode, parts), strict=True):
+                # In slices, so that Ctrl-C gets through a slow compressor.
+                for piece in spans(len(data), 2**17):
+                    file.write(data[piece])
+                bar.update(part.stop - part.start)
+        if vectors and not _starts_rightly(draft, vectors):
+            raise _refusal(path, vectors.words[0], "another first word, or .oov")
+
+
+def _refusal(path: str | PathLike[str], word: str, remedy: str) -> OovImputeError:
+    return OovImputeError(f"{path}: {SUFFIXES[suffix_of(path)]} can't hold the word {excerpt(word)}; use {remedy}")
+
+
+def _starts_rightly(draft: Path, vectors: Vectors) -> bool:
+    """Files are told by their first bytes, and a first word such as "<html>" or "BZh" passes for another kind."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return read_file(draft, None, 1)[0] == {vectors.words[0]: vectors.array[0]}
+    except OovImputeError:
+        return False
 
 
 def _reads_back_as_phrase(word: str) -> bool:

@@ -5,17 +5,32 @@ import numpy as np
 from oovimpute.kernels import helper, kernel
 from oovimpute.kernels.rows import add_rows
 
-VIEWS = ((25, 25), (2, 2), (1, 0), (0, 1))  # Tokens before and after: the topic, the phrase, and each neighbour.
+REACH = 25
+VIEWS = ((REACH, REACH), (2, 2), (1, 0), (0, 1))  # Tokens before and after: the topic, the phrase, and each neighbour.
 MOST_OCCURRENCES = 256
 
 
 @kernel
-def list_places(ids: np.ndarray, starts: np.ndarray, places: np.ndarray) -> None:
-    """Fill places[starts[w] : starts[w + 1]] with where word `w` occurs, in order."""
-    ends = starts[:-1].copy()
+def sample_tokens(ids: np.ndarray, counts: np.ndarray, start: int) -> np.ndarray:
+    """Return where the sampled tokens are: all of a rare word's, and about MOST_OCCURRENCES of any other's.
+
+    The choice depends only on a token's place in the whole corpus, so it is the same however that is sharded.
+    """
+    kept, count = np.empty(len(ids) + 1, np.int64), 0
     for at in range(len(ids)):
-        places[ends[ids[at]]] = at
-        ends[ids[at]] += 1
+        mixed = np.uint64(start + at) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+        kept[count] = at
+        count += np.int64(mixed >> np.uint64(11)) * 2.0**-53 * counts[ids[at]] < MOST_OCCURRENCES
+    return kept[:count]
+
+
+@kernel
+def file_places(words: np.ndarray, found: np.ndarray, ends: np.ndarray, places: np.ndarray) -> None:
+    """Append each found place to its word's run of `places`, which so far stops at `ends`."""
+    for i in range(len(words)):
+        places[ends[words[i]]] = found[i]
+        ends[words[i]] += 1
 
 
 @helper
@@ -27,35 +42,50 @@ def _count_below(values: np.ndarray, start: int, end: int, limit: int) -> int:
 
 
 @kernel
-def sum_contexts(
-    text: tuple[np.ndarray, np.ndarray, np.ndarray],
-    spots: np.ndarray,
+def ends_before(places: np.ndarray, starts: np.ndarray, ends: np.ndarray, limit: int) -> np.ndarray:
+    """Return where each run of places reaches `limit`."""
+    reached = np.empty(len(starts), np.int64)
+    for i in range(len(starts)):
+        reached[i] = _count_below(places, starts[i], ends[i], limit)
+    return reached
+
+
+@kernel
+def cut_windows(ids: np.ndarray, bounds: np.ndarray, numbers: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Return the words around each place, which is in the middle; -1 beyond its document."""
+    windows = np.full((len(places), 2 * REACH + 1), -1, np.int32)
+    for i, place in enumerate(places):
+        document = _count_below(bounds, 0, len(bounds), place + 1)
+        for at in range(max(place - REACH, bounds[document - 1]), min(place + REACH + 1, bounds[document])):
+            windows[i, at - place + REACH] = numbers[ids[at]]
+    return windows
+
+
+@kernel
+def add_contexts(
+    sums: np.ndarray,
+    runs: np.ndarray,
+    windows: np.ndarray,
     slots: np.ndarray,
     salience: np.ndarray,
     view: int,
     table: np.ndarray,
-) -> np.ndarray:
-    """Sum the rows of the words around each run of places, in one of the VIEWS.
+) -> None:
+    """Add the rows of the words in each run (row of `sums`, start, end) of windows, in one of the VIEWS.
 
-    `text` is (ids, document bounds, places), and `slots` gives each word's row in `table`, or -1. A word is never
-    its own context. Frequent words are sampled evenly.
+    `slots` gives each word's row in `table`, or -1, and has a spare -1 at its end. A word is never its own context.
     """
-    ids, bounds, places = text
     before, after = VIEWS[view]
-    sums = np.zeros((len(spots), table.shape[1]), np.float32)
     picks, weights = np.empty(before + after + 1, np.int64), np.empty(before + after + 1, np.float32)
-    for i in range(len(spots)):
-        occurrences = spots[i, 1] - spots[i, 0]
-        used = min(occurrences, MOST_OCCURRENCES)
-        for sample in range(used):
-            place = np.int64(places[spots[i, 0] + sample * occurrences // used])
-            document, count = _count_below(bounds, 0, len(bounds), place + 1), 0
-            for at in range(max(place - before, bounds[document - 1]), min(place + after + 1, bounds[document])):
-                picks[count] = slots[ids[at]]
-                weights[count] = salience[ids[at]] * 4 / (3 + abs(at - place)) if before and after else 1.0
-                count += (picks[count] >= 0) & (ids[at] != ids[place])
-            add_rows(sums, i, table, picks[:count], weights)
-    return sums
+    for run in range(len(runs)):
+        for i in range(runs[run, 1], runs[run, 2]):
+            count = 0
+            for at in range(REACH - before, REACH + after + 1):
+                word = windows[i, at]
+                picks[count] = slots[word]
+                weights[count] = salience[word] * 4 / (3 + abs(at - REACH)) if before and after else 1.0
+                count += (picks[count] >= 0) & (word != windows[i, REACH])
+            add_rows(sums, runs[run, 0], table, picks[:count], weights)
 
 
 @kernel
@@ -70,5 +100,5 @@ def least_gaps(starts: np.ndarray, places: np.ndarray, spots: np.ndarray, others
                     after = _count_below(places, start, end, places[spot])
                     for near in range(max(after - 1, start), min(after + 2, end)):
                         if near != spot:
-                            gaps[i, j] = min(gaps[i, j], abs(np.int64(places[near]) - np.int64(places[spot])))
+                            gaps[i, j] = min(gaps[i, j], abs(places[near] - places[spot]))
     return gaps

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oovimpute.kernels import kernel
+from oovimpute.kernels.rows import add_rows, fetch_row
 from oovimpute.kernels.strings import hash_span
 
 
@@ -62,3 +63,12 @@ def fasttext_buckets(
                         count += 1
         starts[i + 1] = count
     return found[:count], starts
+
+
+@kernel
+def add_picked_rows(out: np.ndarray, owners: np.ndarray, picks: np.ndarray, table: np.ndarray) -> None:
+    """out[owners[i]] += table[picks[i]], for each i in turn."""
+    one = np.ones(1, np.float32)
+    for i in range(len(picks)):
+        fetch_row(table, picks[min(i + 2, len(picks) - 1)])
+        add_rows(out, owners[i], table, picks[i : i + 1], one)

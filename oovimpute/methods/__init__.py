@@ -14,10 +14,11 @@ class Method(NamedTuple):
     function: str
     whole_table: bool = True  # If not, only the rows of the job's own words are read.
     needs_local: bool = False
+    has_model: bool = False  # It also returns what it fitted, which can impute more words.
 
 
 METHODS = {
-    "blend": Method("blend.fitting", "fit_blend"),
+    "blend": Method("blend.fitting", "fit_blend", has_model=True),
     "spelling": Method("methods.single_source", "spelling"),
     "alacarte": Method("methods.single_source", "a_la_carte"),
     "nearest": Method("methods.neighbours", "nearest", whole_table=False, needs_local=True),
@@ -37,6 +38,6 @@ def run(name: str, job: "Job") -> "tuple[Guesses, Blend | None]":
     from oovimpute.methods.fillers import zeros
 
     function = getattr(import_module(f"oovimpute.{METHODS[name].module}"), METHODS[name].function)
-    if name == "blend":
+    if METHODS[name].has_model:
         return function(job)
     return (function if job.missing else zeros)(job), None

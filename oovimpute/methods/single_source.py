@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oovimpute.blend.context import predict_from_contexts
+from oovimpute.blend.context import ContextModel
 from oovimpute.blend.setting import Setting
 from oovimpute.blend.spelling import SpellingIndex, fold
 from oovimpute.errors import OovImputeError
@@ -37,10 +37,10 @@ def spelling(job: Job) -> Guesses:
 def a_la_carte(job: Job) -> Guesses:
     """À la carte (Khodak et al., 2018): a linear map of the mean context vector."""
     setting, guesses = Setting(job.table, job.corpus), _neutral(job)
-    if setting.found is None:
+    if setting.found is None or job.corpus is None:
         raise OovImputeError("this method needs a corpus")
     anchors, spots = setting.anchors(job.random()), setting.spots(job.missing)
-    directions = predict_from_contexts(setting.found, setting.space, anchors, spots, view_count=1)[1]
+    directions = ContextModel(job.corpus, setting.found, setting.space, anchors, view_count=1).predict(spots)
     found = np.flatnonzero(directions.any(axis=1))
     vectors = setting.space.restore(directions[found], np.median(setting.sizes[setting.usable]))
     guesses.put(found, Guesses.of(vectors, Evidence.CONTEXT))

@@ -2,18 +2,23 @@
 
 from collections import Counter
 from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oovimpute.evaluation import Evaluation
-from oovimpute.formats.writing import replacing
+from oovimpute.drafts import replacing
 from oovimpute.reporting.markup import Html, bar_chart, page, table, tag
 from oovimpute.result import Explanation, Imputed
+
+if TYPE_CHECKING:
+    from oovimpute.evaluation import Evaluation
 
 _BANDS = {"once": 1, "2 to 4 times": 2, "5 to 19": 5, "20 to 99": 20, "100 or more": 100}
 
 
-def report(result: Imputed, path: str | PathLike[str], *, evaluation: Evaluation | None = None, top: int = 200) -> None:
+def report(
+    result: Imputed, path: str | PathLike[str], *, evaluation: "Evaluation | None" = None, top: int = 200
+) -> None:
     """Write a page with the coverage, the `top` most frequent missing words with their donors, and charts."""
     explanations = [result.explain(word) for word in result.missing]
     sections = [_tiles(result), tag("div", *_charts(result, explanations), class_="charts")]
@@ -55,7 +60,7 @@ def _charts(result: Imputed, explanations: list[Explanation]) -> list[Html]:
     return charts
 
 
-def _comparison(evaluation: Evaluation) -> list[Html]:
+def _comparison(evaluation: "Evaluation") -> list[Html]:
     scores = sorted(evaluation.scores.items(), key=lambda item: -item[1].cosine)
     cosine = bar_chart("Cosine with the true vector", [(m, s.cosine, f"{s.cosine:.3f}") for m, s in scores], full=1)
     recall = bar_chart("Recall@10", [(m, s.recall, f"{s.recall:.3f}") for m, s in scores], full=1)

@@ -1,0 +1,128 @@
+"""From a corpus's source to pieces of integer ids, and the vocabulary that they add up to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, count, groupby
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oovimpute.arrays import offsets
+from oovimpute.corpus.columns import Columns
+from oovimpute.corpus.sources import Document, read_documents
+from oovimpute.corpus.tokens import number_tokens
+from oovimpute.errors import OovImputeError, word_list
+from oovimpute.runtime import parallel_map, progress_bar
+
+Tokenizer = Callable[[str], Iterable[str]]
+BATCH_SIZE = 2**21  # Characters of text in a piece.
+
+
+class Vocabulary:
+    """Numbers words in order of appearance, and counts them."""
+
+    def __init__(self) -> None:
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._counts = np.zeros(0, np.int64)
+
+    def add(self, words: list[str], counts: np.ndarray) -> np.ndarray:
+        numbers = np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words))
+        if len(self._numbers) > len(self._counts):
+            self._counts = np.pad(self._counts, (0, len(self._numbers)))
+        np.add.at(self._counts, numbers, counts)
+        return numbers
+
+    @property
+    def words(self) -> list[str]:
+        return word_list(self._numbers, "tokens")
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self._counts[: len(self._numbers)]
+
+    def by_frequency(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """Return the words and counts, most frequent first, and each number's place in that order."""
+        order, words = np.argsort(-self.counts, kind="stable"), self.words
+        return [words[number] for number in order.tolist()], self.counts[order], np.argsort(order).astype(np.int32)
+
+
+class Piece(NamedTuple):
+    """Whole documents, in a `Vocabulary`'s numbers."""
+
+    ids: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def joining(cls, pieces: Iterable["Piece"]) -> "Piece":
+        listed = [cls(np.empty(0, np.int32), np.zeros(1, np.int64)), *pieces]
+        return cls(
+            np.concatenate([p.ids for p in listed]), offsets(np.concatenate([np.diff(p.bounds) for p in listed]))
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a corpus. `read_corpus` describes the options."""
+
+    columns: str | Iterable[str] | None = None
+    tokenizer: Tokenizer | None = None
+    lowercase: bool = False
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.tokenizer is not None and not callable(self.tokenizer):
+            raise OovImputeError(f"tokenizer must be a function from a text to its tokens, not {self.tokenizer!r}")
+        if self.columns is not None:
+            names = [self.columns] if isinstance(self.columns, str) else self.columns
+            object.__setattr__(self, "columns", word_list(names, "columns"))
+
+    def documents(self, corpus: Any) -> Iterator[Document]:
+        """Yield the texts as they are, and any lists of tokens."""
+        return read_documents(corpus, Columns(list(self.columns or ())), self.encoding)
+
+    def pieces(self, corpus: Any, vocabulary: Vocabulary) -> Iterator[Piece]:
+        documents = self.documents(corpus)
+        if self.tokenizer is not None or self.lowercase:
+            documents = map(self._prepare, documents)
+        with progress_bar("Reading corpus", None, " tokens") as bar:
+            for words, places, lengths, counts in parallel_map(_split, _batches(documents), most=4):
+                yield Piece(vocabulary.add(words, counts)[places], offsets(lengths))
+                bar.update(len(places))
+
+    def _prepare(self, document: Document) -> Document:
+        if isinstance(document, str):
+            text = document.lower() if self.lowercase else document
+            return text if self.tokenizer is None else word_list(self.tokenizer(text), "the tokenizer's result")
+        return [token.lower() for token in document] if self.lowercase else document
+
+
+def no_words(corpus: Any) -> OovImputeError:
+    alone = corpus[0] if isinstance(corpus, list) and len(corpus) == 1 and isinstance(corpus[0], PathLike) else corpus
+    return OovImputeError(f"{f'{alone}: ' if isinstance(alone, str | PathLike) else ''}the corpus holds no words")
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Any]]:
+    """Yield lists of texts, and lists of token lists."""
+    for kind, run in groupby(documents, type):
+        batch, size, weight = [], 0, 1 if issubclass(kind, str) else 8
+        for document in run:
+            batch.append(document)
+            size += 8 + len(document) * weight
+            if size >= BATCH_SIZE:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+
+def _split(batch: list[Any]) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
+    """Return some words, each token's place among them, each document's length, and the words' counts."""
+    if isinstance(batch[0], str):
+        words, places, lengths = number_tokens(batch)
+    else:  # An empty token, as "a  b".split(" ") leaves, is no word.
+        batch = [[token for token in tokens if token] if "" in tokens else tokens for tokens in batch]
+        words, lengths = list(chain.from_iterable(batch)), np.array([len(tokens) for tokens in batch], np.int64)
+        places = np.arange(len(words))
+    return words, places, lengths, np.bincount(places, minlength=len(words))

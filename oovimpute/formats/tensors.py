@@ -1,0 +1,39 @@
+"""Memory-map the arrays of a safetensors file. Its own library can only copy them."""
+
+import json
+import mmap
+from math import prod
+from typing import IO
+
+import numpy as np
+
+MAX_HEADER_BYTES = 100_000_000  # The format's own limit.
+ERRORS = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)  # Of a damaged header.
+BFLOAT16 = np.dtype([("upper_half", "<u2")])
+_KINDS = {"F": "f", "I": "i", "U": "u"}
+
+
+def map_tensors(file: IO[bytes]) -> tuple[dict[str, str], dict[str, np.ndarray]]:
+    """Return the metadata and read-only arrays, which stay valid when the file is closed or replaced."""
+    data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 8 + int.from_bytes(data[:8], "little")
+    if start > min(len(data), MAX_HEADER_BYTES):
+        raise ValueError("its header is too long")
+    entries, arrays = json.loads(data[8:start]), {}
+    metadata = entries.pop("__metadata__", None) or {}
+    for name, entry in entries.items():
+        (first, last), kind = entry["data_offsets"], entry["dtype"]
+        if not 0 <= first <= last <= len(data) - start:
+            raise ValueError(f"{name!r} ends past the file's end")
+        if kind == "BF16" or (kind[0] in _KINDS and kind[1:] in ("8", "16", "32", "64")):
+            dtype = BFLOAT16 if kind == "BF16" else np.dtype(f"<{_KINDS[kind[0]]}{int(kind[1:]) // 8}")
+            if prod(map(int, entry["shape"])) * dtype.itemsize != last - first:
+                raise ValueError(f"{name!r} hasn't the size of its shape")
+            arrays[name] = np.ndarray(entry["shape"], dtype, data, start + first)
+    return metadata, arrays
+
+
+def as_float32(array: np.ndarray) -> np.ndarray:
+    if array.dtype == BFLOAT16:
+        return (array.view("<u2").astype(np.uint32) << 16).view(np.float32)
+    return array.astype(np.float32, copy=False)

@@ -1,0 +1,81 @@
+"""A scikit-learn transformer from texts to vectors."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from oovimpute.corpus import Corpus, Tokenizer, read_corpus
+from oovimpute.errors import OovImputeError, check_choice, require
+from oovimpute.formats import Source, load
+from oovimpute.pipeline import impute
+
+require("sklearn", "oovimpute.sklearn", "scikit-learn")
+from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+METHODS = ("blend", "spelling", "subword", "mean", "zeros")  # Those that can answer for words first met later.
+
+
+class TextVectorizer(TransformerMixin, BaseEstimator):
+    """Turn each text into the mean vector of its words, with the missing words imputed.
+
+    `fit` calibrates on the training texts. `transform` learns nothing: new words are imputed from their spelling, so
+    a text's vector doesn't depend on the texts that come with it. A text with no words gets zeros.
+
+    Parameters
+    ----------
+    pretrained : anything that `load` reads
+        Pass loaded `Vectors` to spare each fold of a cross-validation its own reading.
+    method : "blend", "spelling", "subword", "mean" or "zeros"
+    tokenizer, lowercase, seed
+        As in `impute`.
+    """
+
+    def __init__(
+        self,
+        pretrained: Source,
+        *,
+        method: str = "blend",
+        tokenizer: Tokenizer | None = None,
+        lowercase: bool = False,
+        seed: int = 0,
+    ) -> None:
+        self.pretrained, self.method, self.tokenizer = pretrained, method, tokenizer
+        self.lowercase, self.seed = lowercase, seed
+
+    def fit(self, X: Iterable[Any], y: Any = None) -> "TextVectorizer":
+        check_choice("method", self.method, METHODS)
+        self.table_ = load(self.pretrained)
+        self.vectors_ = impute(self.table_, self._read(X, empty=False), method=self.method, seed=self.seed)
+        return self
+
+    def transform(self, X: Iterable[Any]) -> np.ndarray:
+        check_is_fitted(self)
+        corpus = self._read(X, empty=True)
+        if not corpus.words:
+            return np.zeros((len(corpus), self.table_.dim), np.float32)
+        if self.method == "blend":
+            rows = self.vectors_.embed(corpus.words)
+        else:
+            rows = impute(self.table_, words=corpus.words, method=self.method).array
+        lengths = np.diff(corpus.bounds)
+        shares = np.repeat(1 / lengths.clip(min=1), lengths).astype(np.float32)
+        return csr_array((shares, corpus.ids, corpus.bounds), (len(corpus), len(rows))) @ rows
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array([f"textvectorizer{column}" for column in range(self.table_.dim)], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _read(self, texts: Any, empty: bool) -> Corpus:
+        shape = getattr(texts, "shape", ())
+        if isinstance(texts, str) or shape[1:] not in ((), (1,)):
+            raise OovImputeError("TextVectorizer takes one column of texts")
+        texts = np.asarray(texts, object)[:, 0] if shape[1:] else texts
+        return read_corpus(texts, tokenizer=self.tokenizer, lowercase=self.lowercase, allow_empty=empty)
