@@ -14,8 +14,8 @@ torch, pd = pytest.importorskip("torch"), pytest.importorskip("pandas")
 pytest.importorskip("lightgbm")
 roc_auc_score = pytest.importorskip("sklearn.metrics").roc_auc_score
 
-from competitions.common import cache, folds, training
-from competitions.toxic import data, ensemble, fitting, generated, gru, networks, profiles, scores, text
+from competitions.common import cache, folds, gru, training
+from competitions.toxic import data, ensemble, fitting, generated, networks, profiles, scores, text
 from oovimpute import OovImputeError
 
 HOME = Path(__file__).parents[1] / "competitions" / "toxic"
@@ -93,8 +93,8 @@ def test_without_data_it_says_what_to_do_in_two_lines(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda frame: frame.drop(columns="threat"), "one column 'threat'"),
-        (lambda frame: frame.drop(columns="comment_text"), "one column 'comment_text'"),
+        (lambda frame: frame.drop(columns="threat"), "no columns are named 'threat'"),
+        (lambda frame: frame.drop(columns="comment_text"), "no columns are named 'comment_text'"),
         (lambda frame: frame.assign(insult=frame["insult"].where(frame["id"] != 7)), "insult of id '7' is ''"),
         (lambda frame: frame.assign(threat=0), "threat is 1 in 0 of 800 rows"),
         (lambda frame: frame.assign(id=1), "the id '1' is repeated"),
@@ -111,7 +111,7 @@ def test_data_as_a_spreadsheet_saves_it(kaggle):
     clean, frame = data.read_data(kaggle, 2), pd.read_csv(kaggle / "train.csv")
     frame.loc[0, "comment_text"] = "NA"
     content = frame.rename(columns=str.upper).to_csv(sep=";", index=False, lineterminator="\r\n")
-    (kaggle / "train.csv").write_bytes(f"{content};;;;;;;\r\n\r\n".encode("utf-8-sig"))
+    (kaggle / "train.csv").write_bytes(f"Comments, as exported\r\n\r\n{content};;;;;;;\r\n\r\n".encode("utf-8-sig"))
     pd.read_csv(kaggle / "test_labels.csv")[::-1].to_csv(kaggle / "test_labels.csv", index=False)
     again = data.read_data(kaggle, 2)
     assert again.texts == ["NA", *clean.texts[1:]]
@@ -125,8 +125,8 @@ def test_padding_changes_nothing(name):
     torch.manual_seed(0)
     network = networks.Classifier(name, torch.randn(9, 6).index_fill(0, torch.tensor(0), 0), 0.1).eval()
     tokens = np.array([[3, 1, 4, 0, 0, 0, 0], [5, 2, 6, 5, 3, 5, 8], [7, 0, 0, 0, 0, 0, 0], [0] * 7])
-    alone = np.vstack([training.predict(network, row[None]) for row in tokens])
-    np.testing.assert_allclose(training.predict(network, tokens), alone, atol=1e-5)
+    alone = np.vstack([training.predict(network, (row[None],)) for row in tokens])
+    np.testing.assert_allclose(training.predict(network, (tokens,)), alone, atol=1e-5)
     assert np.abs(alone[0] - alone[1]).max() > 1e-3
 
 
@@ -149,7 +149,7 @@ def test_batches_cover_each_row_once_with_little_padding():
     tokens = (np.arange(250) < random.integers(1, 250, (1000, 1))).astype(int)
     groups = training.batches(tokens, 32, random)
     assert sorted(np.concatenate(groups)) == list(range(1000))
-    assert sum(training.trimmed(tokens[rows]).size for rows in groups) < 1.2 * tokens.sum()
+    assert sum(training.take((tokens,), rows)[0].size for rows in groups) < 1.2 * tokens.sum()
 
 
 def test_folds_share_out_rare_labels():
@@ -181,7 +181,7 @@ def test_a_fit_never_depends_on_the_labels_that_score_it(kaggle, tmp_path, patie
 def test_the_stack_never_scores_a_row_that_it_fitted():
     random = np.random.default_rng(0)
     labels, own = (random.random((600, 2)) < 0.3).astype(np.float32), np.arange(600) % 3
-    member = ensemble.Prediction(labels + random.standard_normal((600, 2)), np.zeros((3, 5, 2)))
+    member = folds.Prediction(labels + random.standard_normal((600, 2)), np.zeros((3, 5, 2)))
     flipped = np.where((own == 0)[:, None], 1 - labels, labels)
     first, second = (ensemble.fit_stack([member], member, truth, own, 0)["held"] for truth in (labels, flipped))
     assert ((first == second).all(axis=1) == (own == 0)).all()

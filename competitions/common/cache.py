@@ -1,15 +1,15 @@
 """Finished work on disk, under a key made of everything that went into it."""
 
 import hashlib
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
+
+from oovimpute.toolkit import replacing
 
 Arrays = dict[str, np.ndarray]
 
@@ -37,23 +37,9 @@ def _file_digest(path: Path, *_version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """Yield a file that appears under `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def save_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    with writing(path) as file:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from time import perf_counter
 
@@ -14,11 +14,12 @@ _START = perf_counter()
 def make_parser(description: str | None, home: Path, profiles: Iterable[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=home / "data", metavar="DIR", help="Kaggle's files")
-    parser.add_argument("--vectors", type=Path, action="append", default=[], metavar="FILE", help="repeatable")
+    parser.add_argument("--vectors", action="append", default=[], metavar="FILE", help="repeatable")
     parser.add_argument("--out", type=Path, default=home / "out", metavar="DIR", help="results, and finished fits")
     parser.add_argument("--profile", choices=list(profiles), default="quick")
     parser.add_argument("--seeds", type=positive, help="how many (default: the profile's)")
     parser.add_argument("--workers", type=positive, help="fits at a time (default: one for each core, up to 4)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="fit on this Dask scheduler's workers")
     return parser
 
 
@@ -40,10 +41,3 @@ def run(main: Callable[[], None]) -> None:
 def say(message: str) -> None:
     minutes, seconds = divmod(int(perf_counter() - _START), 60)
     print(f"[{minutes:2}:{seconds:02}] {message}", flush=True)
-
-
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, *rows]
-    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
-    lines.insert(1, ["-" * width for width in widths])
-    return "".join("| " + " | ".join(map(str.ljust, line, widths)) + " |\n" for line in lines)

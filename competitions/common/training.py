@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from competitions.common.cache import load_arrays
+
+SOURCES = [Path(__file__).with_stem(name) for name in ("training", "layers", "gru")]  # What every network depends on.
 PREDICTION_BATCH = 256
+Inputs = tuple[
+    np.ndarray, ...
+]  # Rows of token ids, where 0 is padding, and whatever else a network takes for each row.
 
 
 @dataclass(frozen=True)
@@ -18,71 +27,108 @@ class Schedule:
     patience: int | None = None  # With it, a constant rate and early stopping. Without, the rate falls to zero.
 
 
+@lru_cache(maxsize=1)
+def load_matrix(path: Path, device: str) -> Tensor:
+    return torch.from_numpy(load_arrays(path)["matrix"]).to(device)
+
+
 def device_name() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def batches(tokens: np.ndarray, size: int, random: np.random.Generator | None = None) -> list[np.ndarray]:
-    """Group the rows of `tokens`, where 0 is padding, by length. With `random`, roughly and in a random order."""
+    """Group the rows of `tokens` by length. With `random`, roughly and in a random order."""
     lengths = np.count_nonzero(tokens, axis=1)
     order = np.argsort(lengths if random is None else lengths * random.uniform(0.9, 1.1, len(lengths)), kind="stable")
     groups = np.array_split(order, -(-len(order) // size))
     return groups if random is None else [groups[i] for i in random.permutation(len(groups))]
 
 
-def trimmed(tokens: np.ndarray) -> np.ndarray:
-    return tokens[:, : max(1, np.count_nonzero(tokens, axis=1).max())]
+def take(inputs: Inputs, rows: np.ndarray) -> Inputs:
+    """Return a batch, with no more padding than its longest row leaves."""
+    tokens, *others = (array[rows] for array in inputs)
+    return tokens[:, : max(1, np.count_nonzero(tokens, axis=1).max())], *others
 
 
-def _forward(network: nn.Module, tokens: np.ndarray) -> Tensor:
+def _forward(network: nn.Module, inputs: Inputs) -> Tensor:
     device = next(network.parameters()).device
+    tensors = (torch.from_numpy(array).to(device, non_blocking=True) for array in inputs)
     with torch.autocast(device.type, torch.float16, enabled=device.type == "cuda"):
-        return network(torch.from_numpy(tokens.astype(np.int64)).to(device, non_blocking=True)).float()
+        return network(*(t.float() if t.is_floating_point() else t.long() for t in tensors)).float()
 
 
 @torch.no_grad()
-def predict(network: nn.Module, tokens: np.ndarray) -> np.ndarray:
-    """Return the logits of each row."""
+def predict(network: nn.Module, inputs: Inputs, batch: int = PREDICTION_BATCH) -> np.ndarray:
+    """Return the network's output for each row."""
     network.eval()
-    groups = batches(tokens, PREDICTION_BATCH)
-    logits = torch.cat([_forward(network, trimmed(tokens[rows])) for rows in groups]).cpu().numpy()
-    return logits[np.argsort(np.concatenate(groups))]
+    groups = batches(inputs[0], batch)
+    outputs = torch.cat([_forward(network, take(inputs, rows)).cpu() for rows in groups]).numpy()
+    return outputs[np.argsort(np.concatenate(groups))]
+
+
+def nadam(network: nn.Module, rate: float) -> torch.optim.Optimizer:
+    return torch.optim.NAdam(network.parameters(), rate, foreach=True)
 
 
 class Stepper:
-    """One step of NAdam on binary cross-entropy, in mixed precision on a GPU."""
+    """One step on binary cross-entropy, in mixed precision on a GPU."""
 
-    def __init__(self, network: nn.Module) -> None:
-        self.network, self.device = network, next(network.parameters()).device
-        self.optimiser = torch.optim.NAdam(network.parameters(), foreach=True)
+    def __init__(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        self.network, self.optimiser, self.device = network, optimiser, next(network.parameters()).device
+        self.rates = [group["lr"] for group in optimiser.param_groups]
         self.scaler = torch.amp.GradScaler(enabled=self.device.type == "cuda")
+        torch.set_flush_denormal(True)  # Vanishing gradients would otherwise slow a CPU down many times.
 
-    def __call__(self, tokens: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        self.optimiser.param_groups[0]["lr"] = rate
+    def __call__(self, inputs: Inputs, targets: np.ndarray, factor: float = 1.0) -> Tensor:
+        """Return the batch's loss, as a tensor that a GPU needn't be waited for."""
+        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
+            group["lr"] = rate * factor
         self.optimiser.zero_grad()
-        answers = torch.from_numpy(targets).to(self.device, non_blocking=True)
-        loss = nn.functional.binary_cross_entropy_with_logits(_forward(self.network, tokens), answers)
+        answers = torch.from_numpy(targets).to(self.device, torch.float32, non_blocking=True)
+        loss = nn.functional.binary_cross_entropy_with_logits(_forward(self.network, inputs), answers)
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimiser)
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.scaler.step(self.optimiser)
         self.scaler.update()
+        return loss.detach()
+
+
+def seeded(*seeds: int) -> np.random.Generator:
+    """Seed torch too."""
+    random = np.random.default_rng(seeds)
+    torch.manual_seed(int(random.integers(2**31)))
+    return random
 
 
 def train(
     network: nn.Module,
-    draw_epoch: Callable[[], tuple[np.ndarray, np.ndarray]],
+    draw_epoch: Callable[[], tuple[Inputs, np.ndarray]],
     schedule: Schedule,
     random: np.random.Generator,
+    optimiser: torch.optim.Optimizer | None = None,
 ) -> Iterator[int]:
-    """Train on each epoch's (tokens, targets), and yield after it, so that the caller can score and stop."""
-    step = Stepper(network)
+    """Train on each epoch's (inputs, targets), and yield after it, so that the caller can score and stop."""
+    step = Stepper(network, optimiser or nadam(network, schedule.rate))
     for epoch in range(schedule.epochs):
-        tokens, targets = draw_epoch()
-        groups = batches(tokens, schedule.batch, random)
+        inputs, targets = draw_epoch()
+        groups = batches(inputs[0], schedule.batch, random)
         network.train()
         for number, rows in enumerate(groups, 1):
             done = (epoch + number / (len(groups) + 1)) / schedule.epochs
-            factor = 1.0 if schedule.patience else min(done / 0.05, 1.0, 1.5 * (1 - done))
-            step(trimmed(tokens[rows]), targets[rows], schedule.rate * factor)
+            step(take(inputs, rows), targets[rows], 1.0 if schedule.patience else min(done / 0.05, 1, 1.5 * (1 - done)))
         yield epoch
+
+
+def rows_per_second(step: Stepper, steps: list[tuple[Inputs, np.ndarray]]) -> float:
+    step(*steps[0])
+    start = perf_counter()
+    float(sum(step(inputs, targets) for inputs, targets in steps))  # Waits for a GPU.
+    return sum(len(targets) for _, targets in steps) / (perf_counter() - start)
+
+
+def typical_batches(tokens: np.ndarray, size: int, count: int) -> list[np.ndarray]:
+    """Return some of an epoch's batches, evenly over the lengths, so that they cost what its average does."""
+    groups = sorted(batches(tokens, size, np.random.default_rng(0)), key=lambda rows: np.count_nonzero(tokens[rows]))
+    stride = max(1, len(groups) // count)
+    return groups[stride // 2 :: stride]

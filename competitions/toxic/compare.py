@@ -13,11 +13,12 @@ import numpy as np
 
 import oovimpute
 from competitions.common.folds import out_of_fold
-from competitions.common.options import markdown_table, run, say
+from competitions.common.options import run, say
 from competitions.common.workers import Workers
 from competitions.toxic.fitting import Task, network_fit
 from competitions.toxic.scores import mean_auc, paired_difference
 from competitions.toxic.study import Study, parse_arguments
+from oovimpute.toolkit import markdown_table
 
 NETWORK, FEWEST_SEEDS = "CapsuleNet", 3
 ARMS = {"zeros": "zeros", "noise": "random", "nearest": "nearest", "blend": "blend"}  # The library's methods.
@@ -69,11 +70,10 @@ def describe(study: Study, logits: Logits) -> str:
 
 
 def main() -> None:
-    arguments = parse_arguments(__doc__)
-    study = Study(arguments)
+    study = Study(parse_arguments(__doc__))
     if len(study.vectors) != 1:
         raise oovimpute.OovImputeError("the comparison needs one file of pretrained vectors: --vectors FILE")
-    with Workers(study.cache, arguments.workers) as workers:
+    with study.workers() as workers:
         results = describe(study, fit_arms(study, workers))
     study.write("comparison.md", results)
     say(f"Wrote comparison.md to {study.out}\n\n{results}")

@@ -1,15 +1,13 @@
-"""The four levels: average over folds, average over embeddings, stack, average over seeds."""
+"""The stack. Its members and its result are logits."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
 from competitions.common.cache import Arrays
-from competitions.common.folds import out_of_fold
+from competitions.common.folds import Prediction
 from competitions.common.workers import Fit
 
 # Very shallow and strongly penalised, with a fixed number of rounds: nothing is chosen on the scored rows.
@@ -29,25 +27,6 @@ SAMPLING = {
     "deterministic": True,
     "num_threads": 1,
 }
-
-
-class Prediction(NamedTuple):
-    """Logits."""
-
-    held: np.ndarray  # For each training row, from models that didn't see it.
-    tests: np.ndarray  # For the test rows, from each fold's models.
-
-    @classmethod
-    def of_folds(cls, folds: np.ndarray, fits: list[Arrays]) -> "Prediction":
-        return cls(out_of_fold(folds, [fit["held"] for fit in fits]), np.stack([fit["test"] for fit in fits]))
-
-    @property
-    def test(self) -> np.ndarray:
-        return self.tests.mean(axis=0)
-
-
-def average(predictions: Iterable[Prediction]) -> Prediction:
-    return Prediction(*(np.mean(part, axis=0) for part in zip(*predictions, strict=True)))
 
 
 def stack_fit(members: list[Prediction], start: Prediction, labels: np.ndarray, folds: np.ndarray, seed: int) -> Fit:

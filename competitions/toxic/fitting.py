@@ -2,11 +2,9 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.special import expit
 
 from competitions.common import training
@@ -19,10 +17,7 @@ from competitions.toxic.text import SPELLINGS, disguised
 
 TRAINING_DISGUISES, TEST_DISGUISES = 0.15, 0.5  # Shares of the words.
 _HERE = Path(__file__)
-_SOURCES = [
-    Path(training.__file__),
-    *(_HERE.with_stem(n) for n in ("fitting", "networks", "layers", "gru", "text", "scores")),
-]
+_SOURCES = [*training.SOURCES, *(_HERE.with_stem(name) for name in ("fitting", "networks", "text", "scores"))]
 
 
 @dataclass(frozen=True)
@@ -42,19 +37,13 @@ def network_fit(rows: Path, task: Task) -> Fit:
     return Fit(fit_network, (rows, task, training.device_name()), _SOURCES)
 
 
-@lru_cache(maxsize=1)
-def _matrix(path: Path, device: str) -> torch.Tensor:
-    return torch.from_numpy(load_arrays(path)["matrix"]).to(device)
-
-
 def fit_network(rows: Path, task: Task, device: str) -> Arrays:
     """Return logits for the fold's own rows and for the test comments."""
     data, recipe = load_arrays(rows), task.recipe
     labels, folds = data["labels"], data["folds"]
     tokens, test = data["tokens"][: len(labels)], data["tokens"][len(labels) :]
-    random = np.random.default_rng([task.seed, task.fold])
-    torch.manual_seed(int(random.integers(2**31)))
-    network = Classifier(task.network, _matrix(task.matrix, device), recipe.width).to(device)
+    random = training.seeded(task.seed, task.fold)
+    network = Classifier(task.network, training.load_matrix(task.matrix, device), recipe.width).to(device)
 
     # Early stopping watches the next fold, never the one that is scored.
     held = folds == task.fold
@@ -66,18 +55,18 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
         inputs, targets = np.concatenate([inputs, test]), np.concatenate([targets, guessed])
     chances = recipe.clean_share + (1 - recipe.clean_share) * targets.max(axis=1)
 
-    def draw_epoch() -> tuple[np.ndarray, np.ndarray]:
+    def draw_epoch() -> tuple[training.Inputs, np.ndarray]:
         drawn = random.random(len(inputs)) < chances
         if task.train_on_disguises:
             spellings = data["spellings"][:, : SPELLINGS // 2]
-            return disguised(inputs[drawn], spellings, TRAINING_DISGUISES, random), targets[drawn]
-        return inputs[drawn], targets[drawn]
+            return (disguised(inputs[drawn], spellings, TRAINING_DISGUISES, random),), targets[drawn]
+        return (inputs[drawn],), targets[drawn]
 
     history, best = [], None
     for epoch in training.train(network, draw_epoch, recipe.schedule, random):
         if recipe.schedule.patience:
             history.append(
-                [mean_auc(labels[part], training.predict(network, tokens[part])) for part in (watched, held)]
+                [mean_auc(labels[part], training.predict(network, (tokens[part],))) for part in (watched, held)]
             )
             best_epoch = int(np.argmax([scores[0] for scores in history]))
             best = deepcopy(network.state_dict()) if best_epoch == epoch else best
@@ -90,5 +79,5 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
     if task.test_on_disguises:  # The same disguises for every fit of this fold.
         spellings = data["spellings"][:, SPELLINGS // 2 :]
         other = {"disguised": disguised(tokens[held], spellings, TEST_DISGUISES, np.random.default_rng(task.fold))}
-    predictions = {name: training.predict(network, part) for name, part in {"held": tokens[held], **other}.items()}
+    predictions = {name: training.predict(network, (part,)) for name, part in {"held": tokens[held], **other}.items()}
     return predictions | {"history": np.array(history)}

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from competitions.common.cache import Arrays
-from competitions.common.options import say
+from competitions.common.folds import Prediction, average, join_folds
 from competitions.common.workers import Workers
-from competitions.toxic.ensemble import Prediction, average
 from competitions.toxic.fitting import Task, network_fit
 from competitions.toxic.nbsvm import nbsvm_fit
 from competitions.toxic.networks import NETWORKS
@@ -29,14 +27,7 @@ Grid = dict[Cell, Prediction]
 
 def make_embeddings(study: Study) -> dict[str, Path]:
     """Return each embedding's matrix, the pretrained ones first."""
-    if not study.vectors:
-        say("No --vectors given: running on local vectors alone, which scores lower")
-    names = [path.name for path in study.vectors]
-    unique = len({*names, "local"}) > len(names)
-    matrices = {
-        path.name if unique else str(path.resolve()): study.embeddings.pretrained(path) for path in study.vectors
-    }
-    return matrices | {"local": study.embeddings.local()}
+    return study.embeddings.all(study.vectors) | {"local": study.embeddings.local()}
 
 
 def fit_published(study: Study, workers: Workers, matrices: dict[str, Path]) -> tuple[Grid, list[np.ndarray]]:
@@ -49,7 +40,7 @@ def fit_published(study: Study, workers: Workers, matrices: dict[str, Path]) -> 
         fits[cell, fold] = network_fit(study.rows, task)
     done = workers.run("The five models", fits)
     linear = done.pop((Cell(NB_SVM, "", 0), 0))
-    grid = _join_folds(study, done)
+    grid = join_folds(study.folds, done)
     grid |= {Cell(NB_SVM, "", seed): Prediction(linear["held"], linear["test"]) for seed in range(profile.seeds)}
     return grid, [fit["history"] for fit in done.values()]
 
@@ -64,9 +55,4 @@ def fit_beyond(study: Study, workers: Workers, matrices: dict[str, Path], teache
         tasks = {"pseudo-labels": Task(*plain, guesses[fold]), "disguises": Task(*plain, train_on_disguises=True)}
         for name, task in tasks.items():
             fits[Cell(f"{STUDENT} + {name}", embedding, seed), fold] = network_fit(study.rows, task)
-    return _join_folds(study, workers.run("Pseudo-labels and disguises", fits))
-
-
-def _join_folds(study: Study, done: dict[tuple[Cell, int], Arrays]) -> Grid:
-    cells, folds = dict.fromkeys(cell for cell, _ in done), range(study.profile.folds)
-    return {cell: Prediction.of_folds(study.folds, [done[cell, fold] for fold in folds]) for cell in cells}
+    return join_folds(study.folds, workers.run("Pseudo-labels and disguises", fits))

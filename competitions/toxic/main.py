@@ -8,18 +8,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+from competitions.common.folds import average
 from competitions.common.options import run, say
-from competitions.common.workers import Workers
 from competitions.toxic import grid, ladder
-from competitions.toxic.ensemble import average
 from competitions.toxic.study import Study, parse_arguments
 
 
 def main() -> None:
-    arguments = parse_arguments(__doc__)
-    study = Study(arguments)
+    study = Study(parse_arguments(__doc__))
     matrices = grid.make_embeddings(study)
-    with Workers(study.cache, arguments.workers) as workers:
+    with study.workers() as workers:
         members, histories = grid.fit_published(study, workers, matrices)
         members |= grid.fit_beyond(study, workers, matrices, members)
         by_seed = [ladder.over_embeddings(members, seed) for seed in range(study.profile.seeds)]

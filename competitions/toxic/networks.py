@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from competitions.common.gru import BiGRU
+from competitions.common.layers import Capsules, Conv, TriplePool, max_pool
 from competitions.toxic.data import LABELS
-from competitions.toxic.gru import BiGRU
-from competitions.toxic.layers import Capsules, Conv, TriplePool, max_pool
 
 Size = Callable[[int], int]
 SPATIAL_DROPOUT = 0.1

@@ -1,0 +1,36 @@
+"""What every script of a competition starts from."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import oovimpute
+from competitions.common.cache import Arrays, kept, key_of
+from competitions.common.workers import Workers
+from oovimpute.toolkit import replacing
+
+
+class BaseStudy:
+    def __init__(self, arguments: argparse.Namespace, home: Path, profiles: dict[str, Any]) -> None:
+        self.arguments, self.out, self.vectors = arguments, arguments.out.absolute(), list(arguments.vectors)
+        self.cache, profile = self.out / "cache", profiles[arguments.profile]
+        self.profile = replace(profile, seeds=arguments.seeds or profile.seeds)
+        self.is_generated = arguments.profile == "smoke" and arguments.data == home / "data"
+        self.folder = self.out / "generated" if self.is_generated else arguments.data
+
+    def check_vectors(self) -> None:
+        for source in self.vectors:
+            oovimpute.load(source, limit=1)  # A bad file shows before any training.
+
+    def workers(self) -> Workers:
+        return Workers(self.cache, self.arguments.workers, self.arguments.scheduler)
+
+    def keep(self, arrays: Arrays) -> Path:
+        """Put arrays where the workers can read them."""
+        return kept(self.cache, key_of(arrays), lambda: arrays)
+
+    def write(self, name: str, content: str) -> None:
+        self.out.mkdir(parents=True, exist_ok=True)
+        with replacing(self.out / name) as draft:
+            draft.write_bytes(content.encode(errors="xmlcharrefreplace"))

@@ -1,0 +1,1 @@
+"""The Google QUEST solution."""

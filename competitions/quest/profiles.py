@@ -1,0 +1,31 @@
+"""How much to run."""
+
+from dataclasses import dataclass
+
+from competitions.common.training import Schedule
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+FAMILIES = ("google-bert/bert-base-uncased", "FacebookAI/roberta-base", "xlnet/xlnet-base-cased")
+
+
+@dataclass(frozen=True)
+class Profile:
+    folds: int
+    seeds: int
+    max_words: int  # Of the question, and of the answer, for the baselines.
+    local_dim: int
+    units: int  # Of the baselines' layers.
+    baselines: Schedule
+    max_tokens: int  # Of an encoder's input.
+    frozen: tuple[str, ...]
+    finetuned: tuple[str, ...]  # Each gets a question model and an answer model. The first two also get a joint one.
+    finetuning: Schedule
+
+
+PROFILES = {
+    "smoke": Profile(
+        2, 1, 16, 24, 16, Schedule(6, 16, 0.01), 40, ("bert",), ("bert", "roberta", "xlnet"), Schedule(8, 16, 0.004)
+    ),
+    "quick": Profile(5, 1, 96, 100, 48, Schedule(4, 32, 0.004), 256, (MINILM,), (), Schedule(3, 8, 1e-4)),
+    "full": Profile(5, 1, 256, 300, 128, Schedule(6, 32, 0.002), 512, (MINILM,), FAMILIES, Schedule(3, 4, 2e-5)),
+}
