@@ -55,12 +55,16 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--column", action="append", default=[])
 
 
-def read_documents(path: Path, columns: Sequence[str]) -> Iterator[list[str]]:
-    """Yield the distinct texts as lower-case runs of word characters: the same tokens for every contestant."""
+def read_texts(path: Path, columns: Sequence[str]) -> list[str]:
+    """Return the distinct texts."""
     csv.field_size_limit(2**30)
     with path.open(encoding="utf-8", newline="") as file:
-        texts = dict.fromkeys((row[name] for row in csv.DictReader(file) for name in columns) if columns else file)
-    return (re.findall(r"\w+", html.unescape(text).lower()) for text in texts)
+        return list(dict.fromkeys((row[n] for row in csv.DictReader(file) for n in columns) if columns else file))
+
+
+def read_documents(path: Path, columns: Sequence[str]) -> Iterator[list[str]]:
+    """Yield the texts as lower-case runs of word characters: the same tokens for every contestant."""
+    return (re.findall(r"\w+", html.unescape(text).lower()) for text in read_texts(path, columns))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 import oovimpute
 from oovimpute import OovImputeError, OovImputeWarning, demo
+from oovimpute.errors import require
 from oovimpute.formats.writing import suffix_of
 from oovimpute.methods import COMPARABLE, METHODS
 from oovimpute.runtime import configured
@@ -71,6 +72,15 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     impute, evaluate, report = command("impute", _impute), command("evaluate", _evaluate), command("report", _report)
+    extend = command("extend", _extend, reads_files=False)
+    extend.add_argument("model", metavar="MODEL", help="a Hugging Face name or folder")
+    _add_corpus(extend)
+    extend.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder")
+    change = extend.add_mutually_exclusive_group()
+    change.add_argument("--tokens", type=int, default=1000, metavar="N", help="pick this many words (default: 1000)")
+    change.add_argument("--token", action="append", metavar="WORD", help="add this word; repeatable")
+    change.add_argument("--tokenizer", metavar="NAME", help="move the model to this tokenizer")
+    extend.add_argument("--seed", type=int, default=0)
     show = command("demo", _demo, reads_files=False)
     convert = command("convert", _convert, reads_files=False)
     convert.add_argument("vectors", metavar="VECTORS", help=_VECTORS_HELP)
@@ -127,6 +137,19 @@ def _convert(arguments: argparse.Namespace) -> None:
     table = oovimpute.load(arguments.vectors, limit=arguments.limit, normalize=arguments.normalize)
     table.save(output)
     print(f"Saved {len(table):,} words x {table.dim} to {output}")
+
+
+def _extend(arguments: argparse.Namespace) -> None:
+    """Add a corpus's words to a transformer, or give it another tokenizer."""
+    for module in ("torch", "transformers"):
+        require(module, "oovimpute extend")
+    from oovimpute.transformers.command import extend_saved
+
+    _check_output(arguments.output)
+    change = (arguments.token or arguments.tokens, arguments.tokenizer)
+    options = {"columns": arguments.column, "encoding": arguments.encoding, "seed": arguments.seed}
+    print(extend_saved(arguments.model, arguments.output, arguments.corpus, *change, **options))
+    print(f"Saved {arguments.output}")
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

@@ -1,0 +1,154 @@
+"""Give a transformer new tokens, or a whole new tokenizer, without training it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from oovimpute.corpus import Corpus, CorpusSource
+from oovimpute.corpus.numbering import Reading
+from oovimpute.errors import OovImputeError, check_count, excerpt, warn, word_list
+from oovimpute.runtime import configured
+from oovimpute.transformers import swapping
+from oovimpute.transformers.layers import Layers, impute_layers, rewrite
+from oovimpute.transformers.lessons import Lesson, Sampler, read_words
+from oovimpute.transformers.tokenizing import ByteLevel, Family, family_of
+
+__all__ = ["NewTokens", "extend", "swap_tokenizer"]
+LONGEST_WORD = 100  # WordPiece gives up on longer ones, and they are no words.
+
+
+@dataclass(frozen=True)
+class NewTokens:
+    """The tokens whose rows were imputed, as the tokenizer spells them."""
+
+    tokens: list[str]
+    ids: list[int]
+    occurrences: int  # In the corpus.
+    replaced: int  # Old tokens that these occurrences took.
+
+    def __str__(self) -> str:
+        return f"{len(self.ids):,} new tokens occur {self.occurrences:,} times, in place of {self.replaced:,} old ones"
+
+
+def extend(
+    model: Any,
+    tokenizer: Any,
+    corpus: CorpusSource,
+    tokens: int | Iterable[str] = 1000,
+    *,
+    columns: str | Iterable[str] | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool = False,
+) -> NewTokens:
+    """Add whole words to a tokenizer and impute their rows in its model. Both are changed in place.
+
+    Old tokens keep their ids and rows. A new token never fires inside a longer word.
+
+    Parameters
+    ----------
+    model, tokenizer
+        Of transformers. The tokenizer is WordPiece, byte-level BPE or SentencePiece.
+    corpus, columns, encoding
+        As in `read_corpus`: text in which the words occur.
+    tokens : int or list of str
+        Words to add, or how many to pick: those that shorten the corpus most. Words that already are one token are
+        passed over. Byte-level BPE gets a listed word with its leading space, and also without if the corpus has that.
+    """
+    check_count("seed", seed, least=0)
+    if isinstance(tokens, Integral):
+        check_count("tokens", tokens, least=0)
+    listed = None if isinstance(tokens, Integral) else word_list(tokens, "tokens")  # type: ignore[arg-type]
+    family, sampler = family_of(tokenizer), Sampler(seed)
+    Layers.of(model)
+    with configured(threads, progress):
+        text = read_words(sampler.passing(Reading(columns, encoding=encoding).documents(corpus)), family)
+        chosen = _shortening(family, text, tokens) if listed is None else _listed(family, text, listed)  # type: ignore[arg-type]
+        if not chosen:
+            return NewTokens([], [], 0, 0)
+        pieces = [[number for number in own if number != tokenizer.unk_token_id] for own in chosen.values()]
+        rows = impute_layers(model, family, Lesson.of(family, text, list(chosen), pieces, seed), sampler.texts)
+    family.add(list(chosen))
+    rewrite(model, family.size, np.arange(family.size + len(chosen)), rows)
+    return _report(tokenizer, list(range(family.size, family.size + len(chosen))), text, chosen)
+
+
+def swap_tokenizer(
+    model: Any,
+    tokenizer: Any,
+    new_tokenizer: Any,
+    corpus: CorpusSource,
+    *,
+    columns: str | Iterable[str] | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool = False,
+) -> NewTokens:
+    """Change a model in place, from `tokenizer`'s ids to `new_tokenizer`'s. The two may be of different families.
+
+    Tokens that both have keep their rows, and special tokens those of their roles. The others are imputed.
+    """
+    check_count("seed", seed, least=0)
+    old, new, sampler = family_of(tokenizer), family_of(new_tokenizer), Sampler(seed)
+    Layers.of(model)
+    swapping.check_padding(model, new_tokenizer)
+    forms, pieces = swapping.spell_in_old(old, new)
+    # A token that the old vocabulary has goes by its old form, under which the rows are found.
+    old_forms = {number: form for form, number in old.forms.items()}
+    names = [old_forms.get(own[0], form) if len(own) == 1 else form for form, own in zip(forms, pieces, strict=True)]
+    chosen = {name: own for name, own in zip(names, pieces, strict=True) if len(own) != 1}
+    with configured(threads, progress):
+        text = swapping.read_tokens(sampler.passing(Reading(columns, encoding=encoding).documents(corpus)), new, names)
+        lesson = Lesson.of(old, text, list(chosen), list(chosen.values()), seed)
+        rows = impute_layers(model, old, lesson, sampler.texts) if chosen else None
+    places = {name: place for place, name in enumerate(chosen, old.size)}
+    sources = np.array([own[0] if len(own) == 1 else places[name] for name, own in zip(names, pieces, strict=True)])
+    if model.get_input_embeddings().padding_idx:  # It may lie past the new rows.
+        model.get_input_embeddings().padding_idx = 0
+    rewrite(model, old.size, sources, rows)
+    swapping.adopt_special_ids(model, new_tokenizer, sources)
+    return _report(new_tokenizer, np.flatnonzero(sources >= old.size).tolist(), text, chosen)
+
+
+def _shortening(family: Family, text: Corpus, count: int) -> dict[str, list[int]]:
+    """Return the words that save the most tokens, each with its old pieces."""
+    words = [
+        (w, n)
+        for w, n in zip(text.words, text.counts.tolist(), strict=True)
+        if w not in family.forms and len(w) <= LONGEST_WORD
+    ]
+    ranked = sorted(
+        zip(words, family.encode([w for w, _ in words]), strict=True), key=lambda pair: -pair[0][1] * (len(pair[1]) - 1)
+    )
+    chosen: dict[str, list[int]] = {}
+    for (word, _), pieces in ranked:
+        if len(chosen) == count or len(pieces) < 2:
+            break
+        if family.can_add(word):
+            chosen[word] = pieces
+    if len(chosen) < count:
+        warn(f"the corpus has only {len(chosen):,} words that take several tokens, not {count:,}")
+    return chosen
+
+
+def _listed(family: Family, text: Corpus, words: list[str]) -> dict[str, list[int]]:
+    forms, present = [], set(text.words)
+    for word in words:
+        bare = family.form_of_word(word.removeprefix("Ġ").removeprefix("▁").strip()).strip()
+        if not bare or len(bare) > LONGEST_WORD or len(bare.split()) > 1:
+            raise OovImputeError(f"a token must be one word of at most {LONGEST_WORD} characters, not {excerpt(word)}")
+        forms += [f" {bare}", *([bare] if isinstance(family, ByteLevel) and word == bare and bare in present else [])]
+    unknown = [family.tokenizer.unk_token_id]
+    spelled = dict(zip(forms, family.encode(forms), strict=True))
+    return {f: own for f, own in spelled.items() if (len(own) > 1 or own == unknown) and not family.has(f)}
+
+
+def _report(tokenizer: Any, ids: list[int], text: Corpus, chosen: dict[str, list[int]]) -> NewTokens:
+    counts = {word: count for word, count in zip(text.words, text.counts.tolist(), strict=True) if word in chosen}
+    replaced = sum(count * len(chosen[word]) for word, count in counts.items())
+    return NewTokens(tokenizer.convert_ids_to_tokens(ids), ids, sum(counts.values()), replaced)

@@ -1,0 +1,40 @@
+"""`oovimpute extend`: from a saved model to a new folder."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from oovimpute.errors import OovImputeError, naming_file
+from oovimpute.transformers import NewTokens, extend, swap_tokenizer
+
+
+def extend_saved(
+    source: str, output: Path, corpus: list[Path], tokens: Any, new_tokenizer: str | None, **options: Any
+) -> NewTokens:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    with naming_file(output, "write"):
+        if output.exists() and any(output.iterdir()):
+            raise OovImputeError(f"{output}: it isn't empty; choose another folder")
+    try:
+        tokenizer, config = (
+            transformers.AutoTokenizer.from_pretrained(source),
+            transformers.AutoConfig.from_pretrained(source),
+        )
+        # The class that it was saved from, so that its head is kept.
+        kind = getattr(transformers, (config.architectures or [""])[0], transformers.AutoModel)
+        model = kind.from_pretrained(source, use_safetensors=True)
+        final = tokenizer if new_tokenizer is None else transformers.AutoTokenizer.from_pretrained(new_tokenizer)
+    except (OSError, ValueError) as error:
+        raise OovImputeError(f"can't load the model or its tokenizer: {error}") from error
+    if new_tokenizer is None:
+        added = extend(model, tokenizer, corpus, tokens, **options)
+    else:
+        added = swap_tokenizer(model, tokenizer, final, corpus, **options)
+    with naming_file(output, "write"), tempfile.TemporaryDirectory(prefix=".", dir=output.absolute().parent) as draft:
+        for part in (model, final):
+            part.save_pretrained(Path(draft, "model"))
+        Path(draft, "model").replace(output)
+    return added
