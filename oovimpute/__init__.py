@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from oovimpute.search import available_backends, nearest
     from oovimpute.vectors import Vectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Corpus",
     "Explanation",

@@ -1,6 +1,7 @@
 import csv
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,18 +9,34 @@ import pytest
 from oovimpute.cli import main
 
 ROOT = Path(__file__).parents[1]
+EXTRAS = {
+    "README.md": [],
+    "docs/usage.md": ["gensim", "sklearn", "spacy", "torch"],
+    "docs/large.md": ["distributed"],
+    "docs/transformers.md": ["pandas", "torch", "transformers"],
+}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])
+@pytest.mark.parametrize("page", EXTRAS)
 def test_the_examples_run(page, language, tmp_path, monkeypatch, capsys):
+    for module in EXTRAS[page]:
+        pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
     language.table.save("glove.txt")
     with Path("train.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
             [["comment_text"], ["a stoopid idea"], *([" ".join(d)] for d in language.documents[:200])]
         )
+    expected = "stoopid <- stupid"
+    if "transformers" in EXTRAS[page]:  # Tiny models in folders of the real ones' names.
+        from competitions.quest.generated import write_tiny_model
+
+        Path(write_tiny_model("bert", tmp_path)).rename("bert-base-uncased")
+        Path(write_tiny_model("roberta", tmp_path)).rename("gpt2")
+        hf, expected = sys.modules["transformers"], "100 new tokens"
+        hf.GPT2LMHeadModel(hf.GPT2Config(vocab_size=512, n_embd=8, n_layer=1, n_head=1)).save_pretrained("gpt2")
     text = (ROOT / page).read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
-    assert "stoopid <- stupid" in capsys.readouterr().out
-    for command in re.findall(r"^oovimpute (\w+ glove.*)", text, re.MULTILINE):
+    assert expected in capsys.readouterr().out
+    for command in re.findall(r"^oovimpute (\w+ (?:glove|gpt2).*)", text, re.MULTILINE):
         assert main(shlex.split(command)) == 0

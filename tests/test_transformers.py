@@ -149,7 +149,7 @@ def test_old_rows_stay_and_all_survives_saving(make_tokenizer, kind, padding, tm
 
 
 @pytest.mark.parametrize("kind", ["tied", "untied, with a bias"])
-def test_a_generating_model_predicts_new_tokens_a_little_less_than_they_occur(make_tokenizer, language, kind):
+def test_a_generating_model_predicts_new_tokens_half_as_often_as_they_occur(make_tokenizer, language, kind):
     tokenizer, texts = make_tokenizer("bytelevel"), [" ".join(document) for document in language.documents[:300]]
     ids, model = (
         torch.tensor(tokenizer(" ".join(texts[:19]))["input_ids"][:640]).view(-1, 64),
@@ -161,7 +161,7 @@ def test_a_generating_model_predicts_new_tokens_a_little_less_than_they_occur(ma
     added = extend(model.train(), tokenizer, texts, tokens=20)
     assert model.training
     predicted = model.eval()(ids).logits.softmax(dim=2)[..., added.ids].sum(dim=2).mean()
-    assert predicted.item() == pytest.approx(0.35 * added.occurrences / (300 * 20), rel=0.25)
+    assert predicted.item() == pytest.approx(0.5 * added.occurrences / (300 * 20), rel=0.25)
 
 
 def test_rows_mean_what_their_words_mean(language):

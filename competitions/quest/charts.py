@@ -32,6 +32,8 @@ def _figure(title: str, width: float, height: float, *shapes: Html) -> Html:
 
 
 def histogram(title: str, values: np.ndarray, bins: Any = 40, unit: str = "") -> Html:
+    if values.dtype.kind == "i" and isinstance(bins, int) and values.max() < bins:  # One bar for each whole number.
+        bins = np.arange(values.max() + 2)
     counts, edges = np.histogram(values, bins)
     room, floor = _WIDTH - _LEFT - 14, _HEIGHT - _BELOW
     step, heights = room / len(counts), (floor - 8) * counts / max(counts.max(), 1)
@@ -50,7 +52,11 @@ def histogram(title: str, values: np.ndarray, bins: Any = 40, unit: str = "") ->
         )
     ]
     ticks = [
-        _label(f"{np.interp(share, [0, 1], edges[[0, -1]]).round(1) + 0:,.4g}", _LEFT + share * room, _HEIGHT - 4.0)
+        _label(
+            f"{np.interp(share, [0, 1], edges[[0, -1]]).round(2 if edges[-1] < 2 else 1) + 0:,.4g}",
+            _LEFT + share * room,
+            _HEIGHT - 4.0,
+        )
         for share in (0, 0.25, 0.5, 0.75, 1)
     ]
     scale = [_label(f"{counts.max():,}", _LEFT - 5, 14, "end"), _label("0", _LEFT - 5, floor, "end")]
@@ -78,7 +84,7 @@ def pie(title: str, names: Sequence[str], order: Sequence[str]) -> Html:
 
 
 def correlation_matrix(title: str, names: Sequence[str], values: np.ndarray) -> Html:
-    margin, size, shapes = 235, 22, []
+    margin, size, shapes = 255, 22, []
     for row, name in enumerate(names):
         at = row * size + 15
         shapes.append(_label(name, margin - 6, at, "end"))
@@ -96,7 +102,7 @@ def correlation_matrix(title: str, names: Sequence[str], values: np.ndarray) -> 
                     **paint,
                 )
             )
-    return _figure(title, margin + len(names) * size, len(names) * size + 205, *shapes)
+    return _figure(title, margin + len(names) * size, len(names) * size + 225, *shapes)
 
 
 def word_cloud(title: str, words: Sequence[str], most: int = 50) -> Html:
@@ -117,4 +123,4 @@ def word_cloud(title: str, words: Sequence[str], most: int = 50) -> Html:
 
 def grid(*figures: Html, narrow: bool = False) -> Html:
     columns = "grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr));" * narrow
-    return tag("div", *figures, class_="charts", style=f"{columns}margin-bottom:1rem")
+    return tag("div", *figures, class_="charts", style=f"{columns}align-items:start;margin-bottom:1rem")

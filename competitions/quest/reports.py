@@ -43,7 +43,13 @@ def exploration(data: Data) -> str:
             counts_chart("Rows of each category", list(rows["category"])),
         ),
         tag("h2", "Targets"),
-        grid(*(histogram(name, labels[:, at], np.linspace(0, 1, 21)) for at, name in enumerate(TARGETS)), narrow=True),
+        grid(
+            *(
+                histogram(name.replace("_", " "), labels[:, at], np.linspace(0, 1, 21))
+                for at, name in enumerate(TARGETS)
+            ),
+            narrow=True,
+        ),
         grid(
             correlation_matrix(
                 "Correlation between targets (blue positive, orange negative)", TARGETS, np.corrcoef(labels.T)
@@ -92,7 +98,7 @@ def error_analysis(data: Data, held: np.ndarray) -> str:
             bar_chart("Spearman of each target", by_target, full=1),
         ),
         tag("h2", "The best and the worst 5 rows"),
-        grid(*map(listing, ends)),
+        *(grid(listing(end)) for end in ends),
         grid(
             *(
                 word_cloud(f"{_NAMES[name]}, {end} 5", words(rows[name][:5]))

@@ -9,15 +9,15 @@ import numpy as np
 
 from oovimpute.corpus import Corpus, CorpusSource
 from oovimpute.corpus.numbering import Reading
-from oovimpute.errors import OovImputeError, check_count, excerpt, warn, word_list
+from oovimpute.errors import check_count, word_list
 from oovimpute.runtime import configured
 from oovimpute.transformers import swapping
+from oovimpute.transformers.choosing import listed_words, shortening_words
 from oovimpute.transformers.layers import Layers, impute_layers, rewrite
 from oovimpute.transformers.lessons import Lesson, Sampler, read_words
-from oovimpute.transformers.tokenizing import ByteLevel, Family, family_of
+from oovimpute.transformers.tokenizing import family_of
 
 __all__ = ["NewTokens", "extend", "swap_tokenizer"]
-LONGEST_WORD = 100  # WordPiece gives up on longer ones, and they are no words.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def extend(
     Layers.of(model)
     with configured(threads, progress):
         text = read_words(sampler.passing(Reading(columns, encoding=encoding).documents(corpus)), family)
-        chosen = _shortening(family, text, tokens) if listed is None else _listed(family, text, listed)  # type: ignore[arg-type]
+        chosen = shortening_words(family, text, tokens) if listed is None else listed_words(family, text, listed)  # type: ignore[arg-type]
         if not chosen:
             return NewTokens([], [], 0, 0)
         pieces = [[number for number in own if number != tokenizer.unk_token_id] for own in chosen.values()]
@@ -104,8 +104,11 @@ def swap_tokenizer(
     chosen = {name: own for name, own in zip(names, pieces, strict=True) if len(own) != 1}
     with configured(threads, progress):
         text = swapping.read_tokens(sampler.passing(Reading(columns, encoding=encoding).documents(corpus)), new, names)
-        lesson = Lesson.of(old, text, list(chosen), list(chosen.values()), seed)
-        rows = impute_layers(model, old, lesson, sampler.texts) if chosen else None
+        rows = None
+        if chosen:
+            rows = impute_layers(
+                model, old, Lesson.of(old, text, list(chosen), list(chosen.values()), seed), sampler.texts
+            )
     places = {name: place for place, name in enumerate(chosen, old.size)}
     sources = np.array([own[0] if len(own) == 1 else places[name] for name, own in zip(names, pieces, strict=True)])
     if model.get_input_embeddings().padding_idx:  # It may lie past the new rows.
@@ -113,39 +116,6 @@ def swap_tokenizer(
     rewrite(model, old.size, sources, rows)
     swapping.adopt_special_ids(model, new_tokenizer, sources)
     return _report(new_tokenizer, np.flatnonzero(sources >= old.size).tolist(), text, chosen)
-
-
-def _shortening(family: Family, text: Corpus, count: int) -> dict[str, list[int]]:
-    """Return the words that save the most tokens, each with its old pieces."""
-    words = [
-        (w, n)
-        for w, n in zip(text.words, text.counts.tolist(), strict=True)
-        if w not in family.forms and len(w) <= LONGEST_WORD
-    ]
-    ranked = sorted(
-        zip(words, family.encode([w for w, _ in words]), strict=True), key=lambda pair: -pair[0][1] * (len(pair[1]) - 1)
-    )
-    chosen: dict[str, list[int]] = {}
-    for (word, _), pieces in ranked:
-        if len(chosen) == count or len(pieces) < 2:
-            break
-        if family.can_add(word):
-            chosen[word] = pieces
-    if len(chosen) < count:
-        warn(f"the corpus has only {len(chosen):,} words that take several tokens, not {count:,}")
-    return chosen
-
-
-def _listed(family: Family, text: Corpus, words: list[str]) -> dict[str, list[int]]:
-    forms, present = [], set(text.words)
-    for word in words:
-        bare = family.form_of_word(word.removeprefix("Ġ").removeprefix("▁").strip()).strip()
-        if not bare or len(bare) > LONGEST_WORD or len(bare.split()) > 1:
-            raise OovImputeError(f"a token must be one word of at most {LONGEST_WORD} characters, not {excerpt(word)}")
-        forms += [f" {bare}", *([bare] if isinstance(family, ByteLevel) and word == bare and bare in present else [])]
-    unknown = [family.tokenizer.unk_token_id]
-    spelled = dict(zip(forms, family.encode(forms), strict=True))
-    return {f: own for f, own in spelled.items() if (len(own) > 1 or own == unknown) and not family.has(f)}
 
 
 def _report(tokenizer: Any, ids: list[int], text: Corpus, chosen: dict[str, list[int]]) -> NewTokens:

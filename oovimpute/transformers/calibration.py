@@ -11,9 +11,9 @@ from oovimpute.transformers.tokenizing import Family
 
 SAMPLE_TOKENS, WINDOW = 2048, 64
 LIKELIEST_TOKENS = 4096  # Enough of the output layer to tell a softmax's denominator.
-STRONGEST_AXES = 60
+STRONG_AXES = 30
 # Of their frequency in the corpus. Words that are chosen for it come in bursts, and are rarer in other texts.
-MASS = 0.35
+MASS = 0.5
 
 
 class _Reached(Exception):
@@ -26,6 +26,7 @@ def hidden_states(model: Any, family: Family, texts: list[str]) -> np.ndarray:
     window = min(WINDOW, getattr(model.config, "max_position_embeddings", None) or WINDOW)
     start = [family.tokenizer.bos_token_id] if family.tokenizer.bos_token_id is not None else []
     rows = [[*start, *ids][:window] for ids in family.encode(texts) if ids]
+    rows.sort(key=len, reverse=True)  # Full windows first: padding would be wasted work.
     rows = rows[: 1 + np.searchsorted(np.cumsum([len(row) for row in rows]), SAMPLE_TOKENS)]
     lengths, device = torch.tensor([len(row) for row in rows]), model.get_input_embeddings().weight.device
     ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
@@ -49,9 +50,9 @@ def hidden_states(model: Any, family: Family, texts: list[str]) -> np.ndarray:
 def serving_both(reading: np.ndarray, writing: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Return rows for a tied layer. The states vary along few axes, and only those matter much to the output."""
     centred = states - states.mean(axis=0)
-    count = min(STRONGEST_AXES, len(states) // 20, states.shape[1] // 12)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count]
-    return reading + (writing - reading) @ axes @ axes.T
+    spectrum, axes = np.linalg.eigh(centred.T @ centred)
+    halfway = spectrum[-1 - min(STRONG_AXES, len(states) // 40, len(spectrum) // 24)]
+    return reading + ((writing - reading) @ axes * (spectrum / (spectrum + halfway + 1e-9))) @ axes.T
 
 
 def log_denominators(states: np.ndarray, rows: np.ndarray, bias: np.ndarray) -> np.ndarray:
@@ -69,5 +70,5 @@ def offsets_for(logits: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
 def as_bias(states: np.ndarray) -> np.ndarray:
     """Return a short row whose product with any state is near 1. Adding it does what a bias would."""
     moments = states.T.astype(np.float64) @ states / len(states)
-    penalty = 1e-3 * np.trace(moments) / len(moments) + 1e-12
+    penalty = 3e-4 * np.trace(moments) / len(moments) + 1e-12
     return np.linalg.solve(moments + penalty * np.eye(len(moments)), states.mean(axis=0)).astype(np.float32)

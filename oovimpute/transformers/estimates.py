@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute import methods
+from oovimpute.blend.context import ContextModel
 from oovimpute.blend.ridge import fit_ridge
+from oovimpute.blend.setting import Setting
 from oovimpute.blend.space import Space
 from oovimpute.job import Job
+from oovimpute.methods.single_source import spelling
 from oovimpute.transformers.lessons import Lesson
 from oovimpute.vectors import Vectors
 
 FEWEST_HIDDEN, AXES = 200, 256
 # These were chosen on gpt2's loss. The regression gives what a word means. But a model predicts a word as it would
 # predict the word's first piece, and goes on from the word as it would from its last.
-LAST_SHARE, FIRST_SHARE, MEANING_IN_OUTPUT = 0.25, 0.6, 0.3
+LAST_IN_READING, FIRST_IN_WRITING, MEAN_IN_WRITING, MEANING_IN_WRITING = 0.45, 0.5, 0.25, 0.2
 
 
 class Estimate(NamedTuple):
@@ -34,8 +36,8 @@ def estimate(rows: np.ndarray, lesson: Lesson) -> Estimate:
     meaning = mean[count:]
     if count >= FEWEST_HIDDEN and table.array.any():
         meaning = _regress(rows[lesson.hidden_ids] - centre, table, centre, lesson, [first, last, mean])
-    opening = FIRST_SHARE * first[count:] + (1 - FIRST_SHARE) * mean[count:]
-    reading, writing = meaning + LAST_SHARE * last[count:], opening + MEANING_IN_OUTPUT * meaning
+    reading = meaning + LAST_IN_READING * last[count:]
+    writing = MEANING_IN_WRITING * meaning + FIRST_IN_WRITING * first[count:] + MEAN_IN_WRITING * mean[count:]
     return Estimate(centre + meaning, centre + reading, centre + writing)
 
 
@@ -44,9 +46,12 @@ def _regress(
 ) -> np.ndarray:
     """Learn on the hidden tokens a weight for each kind of evidence, and then a linear correction."""
     count, job = len(truth), Job(table, lesson.forms, lesson.corpus, None, lesson.seed, "auto", "builtin")
-    has_contexts = np.count_nonzero(table.rows(lesson.corpus.words) >= 0) >= FEWEST_HIDDEN
-    guessed = [methods.run(name, job)[0].vectors - centre for name in ["spelling", "alacarte"][: 1 + has_contexts]]
-    evidence = [*pieces, *guessed]
+    evidence = [*pieces, spelling(job).vectors - centre]
+    if np.count_nonzero(table.rows(lesson.corpus.words) >= 0) >= FEWEST_HIDDEN:
+        setting = Setting(table, lesson.corpus)
+        assert setting.found is not None
+        contexts = ContextModel(lesson.corpus, setting.found, setting.space, setting.anchors(job.random()))
+        evidence.append(contexts.predict(setting.spots(lesson.forms)) * np.float32(np.median(setting.sizes)))
     flat = np.stack([own[:count].ravel() for own in evidence])
     weights = np.linalg.lstsq(flat @ flat.T, flat @ truth.ravel(), rcond=1e-6)[0]
     draft = sum(weight * own for weight, own in zip(weights, evidence, strict=True))

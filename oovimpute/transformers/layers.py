@@ -68,7 +68,7 @@ def rewrite(model: Any, old_size: int, sources: np.ndarray, new: Layers | None) 
 
     Rows past the tokenizer's are padding. New tokens take their place, and a matrix that had some stays padded.
     """
-    before = Layers(*(None if own is None else own.detach().clone() for own in Layers.of(model)))
+    before = Layers(*(None if own is None else own.detach() for own in Layers.of(model)))
     height, size = len(before.inputs), len(sources)
     if height > old_size:
         step = gcd(height, MOST_PADDING)
@@ -76,12 +76,15 @@ def rewrite(model: Any, old_size: int, sources: np.ndarray, new: Layers | None) 
     separate = _unshared(model)
     with torch.random.fork_rng():
         model.resize_token_embeddings(size, mean_resizing=False)
+    places = torch.from_numpy(sources)
+    moved, fresh = (places < old_size) & (places != torch.arange(len(places))), places >= old_size
     for now, old, added in zip(Layers.of(model), before, new or (None,) * 3, strict=True):
         if now is not None:
-            rows = old[:old_size] if added is None else torch.cat([old[:old_size], torch.from_numpy(added).to(old)])
-            now[: len(sources)] = rows[torch.from_numpy(sources).to(old.device)]
-            if size > len(sources) and size != height:  # The model has learnt not to predict its old padding.
-                now[len(sources) :] = old[old_size:].mean(dim=0)
+            now[: len(places)][moved] = old[places[moved]]
+            if added is not None:
+                now[: len(places)][fresh] = torch.from_numpy(added).to(old)[places[fresh] - old_size]
+            if size > len(places) and size != height:  # The model has learnt not to predict its old padding.
+                now[len(places) :] = old[old_size:].mean(dim=0)
     # Resizing makes an untied BERT's two biases one. Only one would be saved, and the other not restored.
     for name in separate - _unshared(model):
         owner, _, attribute = name.rpartition(".")

@@ -11,7 +11,7 @@ from oovimpute.corpus.numbering import Vocabulary
 from oovimpute.corpus.sources import Document
 from oovimpute.transformers.tokenizing import Family
 
-HIDDEN, LONGEST_PIECE = 5000, 40
+HIDDEN, LONGEST_PIECE, PASSAGE = 5000, 40, 512
 SAMPLE_TEXTS, SAMPLE_CHARACTERS = 256, 400
 
 
@@ -23,6 +23,8 @@ class Sampler:
 
     def passing(self, documents: Iterable[Document]) -> Iterator[str]:
         texts = (document if isinstance(document, str) else " ".join(document) for document in documents)
+        # Tokenizers refuse lone surrogates.
+        texts = (text if text.isascii() else text.encode(errors="replace").decode() for text in texts)
         for seen, text in enumerate(filter(str.strip, texts)):
             place = self._dice.randint(0, seen)
             if place < SAMPLE_TEXTS:
@@ -82,13 +84,21 @@ class Lesson:
         drawn = np.argsort(np.random.default_rng(seed).exponential(1 / chances))[: min(HIDDEN, len(pool) // 4)]
         hidden, donors = [pool[place] for place in drawn.tolist()], dict(old.forms)
         hidden_ids = [donors.pop(form) for form in hidden]
-        frequencies = np.array([counts.get(form, 0.5) for form in forms]) / len(corpus.ids)
         return cls(
             corpus,
             donors,
             hidden_ids,
             hidden + forms,
             [greedy_pieces(f, donors) for f in hidden] + pieces,
-            frequencies,
+            _frequencies(corpus, forms),
             seed,
         )
+
+
+def _frequencies(corpus: Corpus, forms: list[str]) -> np.ndarray:
+    """Share the forms' occurrences out by how many passages hold each. A burst in one says little of other texts."""
+    places = {form: place for place, form in enumerate(forms)}
+    owners = np.array([places.get(word, -1) for word in corpus.words], np.int32)[corpus.ids]
+    found = np.flatnonzero(owners >= 0)
+    spread = np.bincount(np.unique(found // PASSAGE * len(forms) + owners[found]) % len(forms), minlength=len(forms))
+    return spread.clip(min=0.5) / spread.clip(min=0.5).sum() * max(len(found), 0.5) / len(corpus.ids)
