@@ -1,6 +1,7 @@
 """Time the formats that are mapped into memory.
 
 python benchmarks/bench_formats.py cc.en.300.bin train.csv --column comment_text    # 50,000 of a corpus's words
+python benchmarks/bench_formats.py cc.en.300.bin    # 50,000 of its own
 python benchmarks/bench_formats.py vectors.oov
 """
 
@@ -19,6 +20,10 @@ WORDS = 50_000
 
 def with_oovimpute(path: Path, words: list[str]) -> Any:
     return import_module("oovimpute").impute(path, words=words, method="subword").array
+
+
+def loading(path: Path, words: list[str]) -> Any:
+    return import_module("oovimpute").load(path, words=words).array
 
 
 def with_gensim(path: Path, words: list[str]) -> Any:
@@ -51,9 +56,16 @@ def main() -> None:
     parser.add_argument("--column", action="append", default=[])
     arguments = parser.parse_args()
     jobs: dict[str, tuple[Any, ...]] = {"oovimpute": (opening, arguments.vectors)}
-    if arguments.corpus:
-        words = list(dict.fromkeys(chain.from_iterable(read_documents(arguments.corpus, arguments.column))))[:WORDS]
-        readers = {"oovimpute": with_oovimpute, "fasttext": with_fasttext, "gensim": with_gensim}
+    if arguments.vectors.suffix != ".oov":
+        if arguments.corpus:
+            words = list(dict.fromkeys(chain.from_iterable(read_documents(arguments.corpus, arguments.column))))[:WORDS]
+        else:
+            words = import_module("oovimpute").load(arguments.vectors, limit=2 * WORDS).words[::2]
+        readers = {
+            "oovimpute": with_oovimpute if arguments.corpus else loading,
+            "fasttext": with_fasttext,
+            "gensim": with_gensim,
+        }
         jobs = {name: (reader, arguments.vectors, words) for name, reader in readers.items()}
     in_fresh_process(twice, *jobs["oovimpute"])  # Fills the system's file cache for all, and compiles.
     results, rows = {name: in_fresh_process(twice, *job) for name, job in jobs.items()}, []

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from oovimpute.errors import OovImputeError, OovImputeWarning
 
 if TYPE_CHECKING:
-    from oovimpute.corpus import Corpus, read_corpus, tokenize
+    from oovimpute.corpus import Corpus, read_corpus
+    from oovimpute.corpus.tokens import tokenize
     from oovimpute.evaluation import evaluate
     from oovimpute.formats import load
     from oovimpute.local import train_local
@@ -37,7 +38,8 @@ __all__ = [
 
 # Imported on first use: numba alone takes half a second.
 _HOMES = {
-    "corpus": ["Corpus", "read_corpus", "tokenize"],
+    "corpus": ["Corpus", "read_corpus"],
+    "corpus.tokens": ["tokenize"],
     "evaluation": ["evaluate"],
     "formats": ["load"],
     "local": ["train_local"],

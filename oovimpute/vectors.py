@@ -12,7 +12,7 @@ from oovimpute.arrays import as_rows, first_bad_row
 from oovimpute.errors import OovImputeError, check_count, excerpt, require, warn, word_list
 
 if TYPE_CHECKING:
-    from oovimpute.formats.fasttext import Model
+    from oovimpute.formats.ngrams import Model
 
 Vocabulary = Mapping[str, int] | Iterable[str]
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oovimpute import OovImputeError, OovImputeWarning, impute, load
-from oovimpute.kernels.subwords import fasttext_buckets
+from oovimpute.formats.ngrams import hash_ngrams
 
 UNSEEN = ["unseen", "głowa", "東京", "x"]
 
@@ -29,8 +29,7 @@ def test_worked_by_hand(tmp_path):
 
 
 def test_the_hash_extends_signs():
-    text = np.frombuffer("<gł".encode(), np.uint8)
-    assert fasttext_buckets(text, np.array([0, 4]), 3, 3, 2**32)[0].tolist() == [3275252115]
+    assert hash_ngrams(["<gł".encode()], 3, 3)[1].tolist() == [3275252115]
 
 
 @given(st.integers(4, len(tiny_model()) - 1), st.binary(min_size=1, max_size=4))

@@ -15,7 +15,7 @@ from oovimpute.runtime import for_spans, serial_blas, spans
 WIDTHS = (MOST_AXES, 128, 64, 64)  # Principal components kept of each view.
 BANDS, RARE_BANDS = 7, 3  # Of counts: 1, 2 to 3, 4 to 7, and so on.
 PRIOR_SHARE = 0.2  # Of the plain mean of the context. It is all there is if a corpus is too small to learn from.
-SPOTS_PER_PASS = 2**15  # Their sums take 2 KB each. Every pass visits the shards that hold them.
+SPOTS_PER_PASS = 2**16  # Their sums take 2 KB each. Every pass visits the shards that hold them.
 
 
 class _Views:

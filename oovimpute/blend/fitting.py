@@ -23,7 +23,7 @@ from oovimpute.job import Job
 from oovimpute.runtime import for_spans, parallel_map, progress_bar, serial_blas, spans
 from oovimpute.vectors import Vectors
 
-WORDS_PER_TASK = 2**12
+WORDS_PER_TASK = 2**13
 
 
 @serial_blas

@@ -78,19 +78,20 @@ class Blend:
         """Impute words that the table lacks. Words of the corpus bring their spots and what their contexts predict."""
         if spots is None or contexts is None:
             spots, contexts = np.zeros((len(words), 2), np.int64), np.empty((0, self.table.dim), np.float32)
-        queries = Queries(fold(words), np.full(len(words), -1), spots, contexts)
-        guesses = Guesses.of(np.empty((len(words), self.table.dim), np.float32))
+        rows = plain_rows(self.table, words, self.witness.sizes)
+        guesses = Guesses.of(self.table.array[rows], Evidence.VARIANT).crediting(rows[:, None], np.ones((len(rows), 1)))
+        guesses.confidence[:] = 1
+        others = np.flatnonzero(rows < 0)
 
         def blend(span: slice) -> None:
-            guesses.put(span, self._blend(queries.part(span), found))
+            own = others[span]
+            spellings = fold([words[place] for place in own.tolist()])
+            queries = Queries(
+                spellings, np.full(len(own), -1), spots[own], contexts[own] if len(contexts) else contexts
+            )
+            guesses.put(own, self._blend(queries, found))
 
-        for_spans(blend, len(words), min(256, VALUES_PER_BLOCK // self.table.dim))
-
-        rows = plain_rows(self.table, words, self.witness.sizes)
-        variants = rows[rows >= 0]
-        copies = Guesses.of(self.table.array[variants], Evidence.VARIANT)
-        copies.confidence[:] = 1
-        guesses.put(rows >= 0, copies.crediting(variants[:, None], np.ones((len(variants), 1))))
+        for_spans(blend, len(others), min(256, VALUES_PER_BLOCK // self.table.dim))
         return guesses
 
     def _blend(self, queries: Queries, found: Occurrences | None) -> Guesses:

@@ -10,10 +10,9 @@ import numpy as np
 
 from oovimpute.corpus.numbering import Piece, Reading, Tokenizer, Vocabulary, no_words
 from oovimpute.corpus.shards import Call, Result, Shard
-from oovimpute.corpus.tokens import tokenize
 from oovimpute.runtime import configured, parallel_map, spans
 
-__all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus", "tokenize"]
+__all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -98,9 +98,12 @@ def reading_lines(stream: Stream, encoding: str) -> Iterator[Iterator[str]]:
 
 def _lines(path: Path, file: io.TextIOWrapper) -> Iterator[str]:
     for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), 1):
+        if number > 1 and line.isascii() and len(line) < MAX_LINE_CHARACTERS:
+            yield line
+            continue
         if len(line) == MAX_LINE_CHARACTERS:
             raise OovImputeError(f"{path}, line {number}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-        if (number == 1 and "\0" in line) or (not line.isascii() and _UNDECODED.search(line)):
+        if (number == 1 and "\0" in line) or _UNDECODED.search(line):
             raise OovImputeError(
                 f"{path}, line {number}: this isn't {file.encoding} text; save the file as UTF-8, or name its "
                 "encoding (such as cp1252 or utf-16) with encoding= or --encoding"

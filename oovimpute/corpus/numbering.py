@@ -12,12 +12,11 @@ import numpy as np
 from oovimpute.arrays import offsets
 from oovimpute.corpus.columns import Columns
 from oovimpute.corpus.sources import Document, read_documents
-from oovimpute.corpus.tokens import number_tokens
 from oovimpute.errors import OovImputeError, word_list
 from oovimpute.runtime import parallel_map, progress_bar
 
 Tokenizer = Callable[[str], Iterable[str]]
-BATCH_SIZE = 2**21  # Characters of text in a piece.
+BATCH_SIZE = 2**22  # Characters of text in a piece.
 
 
 class Vocabulary:
@@ -119,6 +118,8 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Any]]:
 
 def _split(batch: list[Any]) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
     """Return some words, each token's place among them, each document's length, and the words' counts."""
+    from oovimpute.corpus.tokens import number_tokens  # By need: a job with no corpus may not need numba.
+
     if isinstance(batch[0], str):
         words, places, lengths = number_tokens(batch)
     else:  # An empty token, as "a  b".split(" ") leaves, is no word.

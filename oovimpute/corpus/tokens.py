@@ -36,16 +36,16 @@ def number_tokens(texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     codes, starts, ends = _find(text)
     numbers, firsts = strings.number_spans(codes, starts, ends)
     words = [text[start:end] for start, end in zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)]
-    return words, numbers, np.diff(np.searchsorted(starts, offsets([len(text) + 1 for text in texts])))
+    return words, numbers, np.diff(np.searchsorted(starts, offsets(np.fromiter(map(len, texts), int) + 1)))
 
 
 def _find(text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     codes = code_points(text + "  ")
-    kinds = _KINDS.take(codes)
+    kinds = strings.look_up(_KINDS, codes)
     if kinds.max() == _UNSEEN:
         for code in np.flatnonzero(np.bincount(codes[kinds == _UNSEEN])).tolist():
             _KINDS[code] = _kind(chr(code))
-        kinds = _KINDS.take(codes)
+        kinds = strings.look_up(_KINDS, codes)
     starts, ends = strings.find_tokens(codes, kinds)
     return codes, starts, ends
 

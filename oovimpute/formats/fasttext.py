@@ -4,77 +4,19 @@ import mmap
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
-from oovimpute.arrays import MAX_DIM, first_bad_row, offsets
-from oovimpute.errors import DamagedFileError, OovImputeError
+from oovimpute.arrays import MAX_DIM
+from oovimpute.errors import OovImputeError
 from oovimpute.formats.layout import BLOCK_BYTES, MAX_LINE_BYTES, MAX_ROWS, Batch, Layout
-from oovimpute.kernels.subwords import add_picked_rows, fasttext_buckets
-from oovimpute.runtime import for_spans, spans, thread_count
+from oovimpute.formats.ngrams import Model
+from oovimpute.runtime import spans
 
 MAGIC, SUPERVISED, LONGEST_NGRAM = 793712314, 3, 64
-WINDOW_BYTES = 2**24  # Of the matrix, held in memory at a time by each thread.
-WORDS_PER_WALK = 2**15  # Each walk through the matrix maps most of it again, however few rows it needs.
 _ENTRY = re.compile(rb"([^\0\n]*+\0).{9}|.+", re.DOTALL)  # A word, its count and its kind; or an unfinished rest.
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    matrix: np.ndarray  # The words' own rows, then the n-gram buckets.
-    word_count: int
-    shortest: int
-    longest: int
-    mapping: mmap.mmap | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.name, self.matrix, self.word_count, self.shortest, self.longest)
-
-    def vectors(self, words: list[bytes], own_rows: np.ndarray | None = None) -> np.ndarray:
-        """Return the mean of each word's n-gram rows, and of its own row if it has one."""
-        means = np.zeros((len(words), self.matrix.shape[1]), np.float32)
-
-        def walk(span: slice) -> None:
-            self._average(means[span], words[span], None if own_rows is None else own_rows[span])
-
-        for_spans(walk, len(words), min(WORDS_PER_WALK, len(words) // thread_count() + 1000))
-        if first_bad_row(means) is not None:
-            raise DamagedFileError(f"{self.name}: the model holds a value that isn't finite")
-        return means
-
-    def _average(self, out: np.ndarray, words: list[bytes], own_rows: np.ndarray | None) -> None:
-        # No real word is so long, and each byte would cost up to LONGEST_NGRAM picks.
-        marked = [b"" if word == b"</s>" else b"<%b>" % word[: 2**16] for word in words]
-        text, bounds = np.frombuffer(b"".join(marked), np.uint8), offsets([len(word) for word in marked])
-        buckets = len(self.matrix) - self.word_count
-        picks, starts = fasttext_buckets(text, bounds, self.shortest, self.longest if buckets else 0, buckets)
-        picks += self.word_count
-        if own_rows is not None:
-            picks, starts = np.insert(picks, starts[:-1], own_rows), starts + np.arange(len(starts))
-        # A few thousand words touch every page of the matrix. So they go through it in order, and let go behind them.
-        height = max(WINDOW_BYTES // (4 * out.shape[1]), len(self.matrix) // 2**16 + 1)
-        windows = (picks // height).astype(np.uint16)
-        order = np.argsort(windows, kind="stable")
-        owners, picks = np.repeat(np.arange(len(words)), np.diff(starts))[order], picks[order]
-        edges, matrix = offsets(np.bincount(windows)), self.matrix.view()
-        matrix.flags.writeable = False
-        for first, last in pairwise(edges):
-            if first < last:
-                add_picked_rows(out, owners[first:last], picks[first:last], matrix)
-                self._release(int(picks[first]) // height * height, height)
-        out /= np.diff(starts).clip(min=1).astype(np.float32)[:, None]
-
-    def _release(self, row: int, count: int) -> None:
-        if self.mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
-            at = self.matrix[row:].ctypes.data - np.frombuffer(self.mapping, np.uint8).ctypes.data
-            # The system maps whole neighbourhoods of pages, so some lie before the window.
-            start = max(0, at - 2**21) // mmap.PAGESIZE * mmap.PAGESIZE
-            self.mapping.madvise(mmap.MADV_DONTNEED, start, count * self.matrix.strides[0] + 2**22)
 
 
 def open_model(

@@ -37,7 +37,7 @@ def _is_known(kind: type) -> bool:
 
 
 def _with_ngrams(table: Vectors, buckets: np.ndarray, shortest: int, longest: int) -> Vectors:
-    from oovimpute.formats.fasttext import Model
+    from oovimpute.formats.ngrams import Model
 
     table._fasttext = Model(
         "the fastText model", np.ascontiguousarray(buckets, np.float32), 0, max(shortest, 1), longest

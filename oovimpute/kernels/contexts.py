@@ -4,10 +4,11 @@ import numpy as np
 
 from oovimpute.kernels import helper, kernel
 from oovimpute.kernels.rows import add_rows
+from oovimpute.kernels.strings import mix
 
 REACH = 25
 VIEWS = ((REACH, REACH), (2, 2), (1, 0), (0, 1))  # Tokens before and after: the topic, the phrase, and each neighbour.
-MOST_OCCURRENCES = 256
+MOST_OCCURRENCES = 96
 
 
 @kernel
@@ -18,10 +19,8 @@ def sample_tokens(ids: np.ndarray, counts: np.ndarray, start: int) -> np.ndarray
     """
     kept, count = np.empty(len(ids) + 1, np.int64), 0
     for at in range(len(ids)):
-        mixed = np.uint64(start + at) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
         kept[count] = at
-        count += np.int64(mixed >> np.uint64(11)) * 2.0**-53 * counts[ids[at]] < MOST_OCCURRENCES
+        count += (mix(start + at) >> 10) * 2.0**-53 * counts[ids[at]] < MOST_OCCURRENCES
     return kept[:count]
 
 

@@ -87,6 +87,15 @@ def _emoji_end(codes: np.ndarray, kinds: np.ndarray, at: int) -> int:
 
 
 @kernel
+def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """table[codes], which numpy would first widen to 64 bits."""
+    found = np.empty(len(codes), table.dtype)
+    for at in range(len(codes)):
+        found[at] = table[np.uint32(codes[at])]
+    return found
+
+
+@kernel
 def find_tokens(codes: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each token starts and ends. The text must end in two spaces, which saves every bounds check."""
     starts, ends = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)

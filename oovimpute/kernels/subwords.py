@@ -3,7 +3,6 @@
 import numpy as np
 
 from oovimpute.kernels import kernel
-from oovimpute.kernels.rows import add_rows, fetch_row
 from oovimpute.kernels.strings import hash_span
 
 
@@ -40,35 +39,3 @@ def number_hashes(hashes: np.ndarray) -> tuple[np.ndarray, int]:
         else:
             numbers[i] = numbers[firsts[slot]]
     return numbers, count
-
-
-@kernel
-def fasttext_buckets(
-    text: np.ndarray, bounds: np.ndarray, shortest: int, longest: int, buckets: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """As `hash_ngrams`, for UTF-8 bytes and with fastText's hash: 32-bit FNV-1a over sign-extended bytes."""
-    found, starts = np.empty(len(text) * max(longest - shortest + 1, 0), np.int64), np.zeros(len(bounds), np.int64)
-    count = 0
-    for i in range(len(bounds) - 1):
-        first, last = bounds[i], bounds[i + 1]
-        for start in range(first, last):
-            value, size, at = 2166136261, 0, start
-            while at < last and size < longest and text[start] & 0xC0 != 0x80:
-                value = ((value ^ ((text[at] ^ 128) - 128)) * 16777619) & 0xFFFFFFFF
-                at += 1
-                if at == last or text[at] & 0xC0 != 0x80:
-                    size += 1
-                    if size >= shortest and not (size == 1 and (start == first or at == last)):
-                        found[count] = value % buckets
-                        count += 1
-        starts[i + 1] = count
-    return found[:count], starts
-
-
-@kernel
-def add_picked_rows(out: np.ndarray, owners: np.ndarray, picks: np.ndarray, table: np.ndarray) -> None:
-    """out[owners[i]] += table[picks[i]], for each i in turn."""
-    one = np.ones(1, np.float32)
-    for i in range(len(picks)):
-        fetch_row(table, picks[min(i + 2, len(picks) - 1)])
-        add_rows(out, owners[i], table, picks[i : i + 1], one)
