@@ -69,7 +69,9 @@ def test_files_and_folders(tmp_path):
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("before", ["", "\ufeff", "Export of today\n\n", "Comment text report,,\n,,\n", "sep={}\n"])
+@pytest.mark.parametrize(
+    "before", ["", "\ufeff", "Export of today\n\n", "Comment text report,,\n,,\n", "Details,,Values\n", "sep={}\n"]
+)
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_csv_as_people_save_it(read, separator, before, ending):
     out = io.StringIO()

@@ -90,6 +90,11 @@ def test_one_corpus_in_every_object(module, make):
     assert list(read_corpus(make(library))) == list(read_corpus(make(library), columns="comment_text")) == DOCUMENTS
 
 
+def test_an_open_text_file_with_columns():
+    for content in (CSV, LINES):
+        assert list(read_corpus(io.StringIO(content), columns="comment_text")) == DOCUMENTS
+
+
 def test_lists_of_tokens_and_numbers_in_cells(tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"t": ["New York", "a"]}\n{"t": 42}\n')
     assert list(read_corpus(path)) == [["New York", "a"], ["42"]]

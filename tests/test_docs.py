@@ -1,5 +1,6 @@
 import csv
 import re
+import runpy
 import shlex
 import sys
 from pathlib import Path
@@ -40,3 +41,8 @@ def test_the_examples_run(page, language, tmp_path, monkeypatch, capsys):
     assert expected in capsys.readouterr().out
     for command in re.findall(r"^oovimpute (\w+ (?:glove|gpt2).*)", text, re.MULTILINE):
         assert main(shlex.split(command)) == 0
+
+
+def test_the_chart_shows_the_manuals_figures():
+    drawn = runpy.run_path(str(ROOT / "benchmarks" / "chart.py"))["draw"]()
+    assert drawn == (ROOT / "docs" / "chart.svg").read_text(encoding="utf-8")

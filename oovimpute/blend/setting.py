@@ -18,7 +18,7 @@ FEWEST_TO_CENTRE = 1000  # Corpus words whose mean is better to centre on than t
 
 class Setting:
     @serial_blas
-    def __init__(self, table: Vectors, corpus: Sharded | None) -> None:
+    def __init__(self, table: Vectors, corpus: Sharded | None, with_axes: bool = True) -> None:
         self.table, self.corpus, self.sizes = table, corpus, lengths(table.array)
         if (bad := first_bad_row(self.sizes[:, None])) is not None:  # A mapped file's rows are first seen here.
             raise not_finite("the pretrained table", bad)
@@ -36,7 +36,7 @@ class Setting:
             self.found = Occurrences(corpus, rows, len(table))
             np.add.at(self.counts, rows[rows >= 0], corpus.counts[rows >= 0])
         shared = np.flatnonzero(self.counts)
-        self.space = Space.around(table.array, shared if len(shared) >= FEWEST_TO_CENTRE else self.usable)
+        self.space = Space.around(table.array, shared if len(shared) >= FEWEST_TO_CENTRE else self.usable, with_axes)
 
     def anchors(self, random: np.random.Generator) -> np.ndarray:
         """Return corpus words to learn from, one for each table row, with those most like the missing words first."""

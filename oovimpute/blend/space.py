@@ -25,10 +25,12 @@ class Space:
     axes: np.ndarray  # Principal axes, as columns.
 
     @classmethod
-    def around(cls, array: np.ndarray, rows: np.ndarray) -> "Space":
+    def around(cls, array: np.ndarray, rows: np.ndarray, with_axes: bool = True) -> "Space":
         """Centre on some rows' mean. It is shrunk if they are few, or each would be mostly its own negative."""
         rows = rows[:: len(rows) // SAMPLE + 1]
         centre = (unit_rows(array[rows]).sum(axis=0, dtype=np.float64) / (len(rows) + 20)).astype(np.float32)
+        if not with_axes:
+            return cls(array, centre, np.empty((len(centre), 0), np.float32))
         sample = gather_directions(array, np.ascontiguousarray(rows[:: len(rows) // 4096 + 1]), centre)
         return cls(array, centre, np.linalg.eigh(sample.T @ sample)[1][:, : -MOST_AXES - 1 : -1].copy())
 

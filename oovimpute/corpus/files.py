@@ -59,19 +59,22 @@ def cells_of(source: object, items: Iterable[Any], columns: Columns) -> Iterator
 
 
 def _read_stream(stream: Stream, columns: Columns, encoding: str) -> Iterator[Any]:
-    path, suffix = stream.path, content_suffix(stream.path)
-    if stream.head.startswith(b"PAR1\x15") or suffix == ".parquet":
+    if stream.head.startswith(b"PAR1\x15") or content_suffix(stream.path) == ".parquet":
         yield from parquet_cells(stream, columns)
-        return
-    with reading_lines(stream, encoding) as lines:
-        start = _through_first_filled(lines)
-        first, lines = "".join(start).strip(), chain(start, lines)
-        if suffix in _JSON_SUFFIXES or (first[:2] in ('{"', "[{") and is_complete_json(first)):
-            yield from cells_of(path, json_values(path, lines, suffix == ".json"), columns)
-        elif columns.wanted or suffix in _TABLE_SUFFIXES:
-            yield from chain.from_iterable(read_rows(path, lines, columns))
-        else:
-            yield from lines
+    else:
+        with reading_lines(stream, encoding) as lines:
+            yield from read_lines(stream.path, lines, columns)
+
+
+def read_lines(path: Path, lines: Iterator[str], columns: Columns) -> Iterator[Any]:
+    """Read lines as JSON, as CSV or as text."""
+    start, suffix = _through_first_filled(lines), content_suffix(path)
+    first, lines = "".join(start).strip(), chain(start, lines)
+    if suffix in _JSON_SUFFIXES or (first[:2] in ('{"', "[{") and is_complete_json(first)):
+        return cells_of(path, json_values(path, lines, suffix == ".json"), columns)
+    if columns.wanted or suffix in _TABLE_SUFFIXES:
+        return chain.from_iterable(read_rows(path, lines, columns))
+    return lines
 
 
 def _through_first_filled(lines: Iterator[str]) -> list[str]:

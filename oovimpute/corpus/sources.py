@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oovimpute.corpus.columns import Columns
-from oovimpute.corpus.files import cells_of, list_files, read_file
+from oovimpute.corpus.files import cells_of, list_files, read_file, read_lines
 from oovimpute.corpus.records import frame_cells, plain_values
 from oovimpute.errors import OovImputeError, word_list
 
@@ -33,11 +33,12 @@ def _is_dict_of_tables(corpus: Any) -> bool:
 
 
 def _items(corpus: Any, columns: Columns) -> Iterable[Any]:
+    if isinstance(corpus, io.TextIOBase) and columns.wanted:
+        return read_lines(Path(str(getattr(corpus, "name", "the stream"))), iter(corpus), columns)
     if hasattr(corpus, "collect_batches"):  # A lazy frame of polars.
         return (cell for batch in corpus.collect_batches() for cell in frame_cells(batch, columns))
-    if isinstance(corpus, Mapping) or hasattr(corpus, "columns"):
-        return frame_cells(corpus, columns)
-    if hasattr(corpus, "column_names") and hasattr(corpus, "__len__"):
+    is_dataset = hasattr(corpus, "column_names") and hasattr(corpus, "__len__")
+    if isinstance(corpus, Mapping) or hasattr(corpus, "columns") or is_dataset:
         return frame_cells(corpus, columns)
     if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
         raise OovImputeError(f"a corpus is a path or an iterable of texts, not {type(corpus).__name__}")

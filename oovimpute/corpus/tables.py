@@ -1,6 +1,7 @@
 """Read the text columns of a CSV file, whatever its separator and wherever its header stands."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from oovimpute.streams import content_suffix
 
 SEPARATORS = ",;\t|"
 MAX_CELL_CHARACTERS = 2**28
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _HEADER_ROWS = 30  # How far down a header is looked for.
 
 
@@ -59,6 +61,12 @@ def read_rows(path: Path, lines: Iterator[str], columns: Columns) -> Iterator[li
         raise OovImputeError(f"{path}, line {line}: a quote isn't closed, or isn't doubled ({error})") from error
 
 
+def _groups_columns(header: Header) -> bool:
+    """Whether a row's merged cells span the real names: a row of no numbers, above rows that have some."""
+    has_number = [any(_NUMBER.fullmatch(cell) for cell in row) for row in header.below[:2]]
+    return "" in header.names[1:] and has_number == [False, True] and all(header.below[0])
+
+
 def _find_header(path: Path, sample: list[str], columns: list[str] | None) -> Header:
     named, guessed = [], []
     for separator in (
@@ -78,6 +86,7 @@ def _find_header(path: Path, sample: list[str], columns: list[str] | None) -> He
         # Without names to look for, it is the first row that is as wide as most, and mostly filled.
         usual = Counter(len(row) for _, row in filled).most_common(1)[0][0]
         full = [h for h in headers if len(h.names) == usual and 2 * sum(map(bool, h.names)) > usual]
+        full = full[1:] if full[1:] and _groups_columns(full[0]) else full
         guessed.append((full or headers)[0])
         holding = [h for h in headers if columns and set(map(plain, columns)) <= set(map(plain, h.names))]
         # A title may repeat a column's name, but is narrower than the header.

@@ -18,7 +18,7 @@ TEMPERATURE = 0.12
 @serial_blas
 def spelling(job: Job) -> Guesses:
     """A softmax over the TF-IDF cosines of character n-grams, in the whole table."""
-    setting, words = Setting(job.table, None), fold(job.missing)
+    setting, words = Setting(job.table, None, with_axes=False), fold(job.missing)
     index, guesses = SpellingIndex(job.table.words, setting.sizes > 0), _neutral(job)
 
     def fill(span: slice) -> None:

@@ -5,13 +5,14 @@ byte-level BPE and "▁foo" to SentencePiece, and "foo" is "##foo", "foo" and "f
 """
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import regex
-from tokenizers import AddedToken, Regex, Tokenizer, decoders, normalizers, pre_tokenizers
+from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from oovimpute.errors import OovImputeError
 
@@ -62,7 +63,13 @@ class Family:
         raise NotImplementedError
 
     def split(self, text: str) -> list[str]:
-        return self.WORDS.findall(text)
+        return (self._ascii_words if text.isascii() else self.WORDS).findall(text)
+
+    @cached_property
+    def _ascii_words(self) -> re.Pattern[str]:
+        """The standard library's engine is twice as fast, but knows no Unicode properties."""
+        pattern = self.WORDS.pattern.replace(r"\p{L}\p{N}", "A-Za-z0-9")
+        return re.compile(pattern.replace(r"\p{L}", "[A-Za-z]").replace(r"\p{N}", "[0-9]"), re.ASCII)
 
     def has(self, form: str) -> bool:
         return form in self.forms or self.vocabulary.get(form.strip()) in self.special
@@ -119,9 +126,10 @@ class _Rebuilt(Family):
     def _install(self, model: dict[str, Any]) -> None:
         from transformers import TokenizersBackend
 
-        self.tokenizer.backend_tokenizer.model = Tokenizer.from_str(
-            json.dumps({"version": "1.0", "model": model})
-        ).model
+        kind, options = model.pop("type"), {name: value for name, value in model.items() if value is not None}
+        pairs = "merges" if kind == "BPE" else "vocab"
+        options[pairs] = list(map(tuple, options[pairs]))
+        self.tokenizer.backend_tokenizer.model = getattr(models, kind)(**options)
         # A model's own class builds its tokenizer anew when it loads, and would drop the changes.
         inputs, side = self.tokenizer.model_input_names, self.tokenizer.padding_side
         self.tokenizer.init_kwargs |= {"model_input_names": inputs, "padding_side": side}
