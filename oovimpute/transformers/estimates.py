@@ -1,5 +1,6 @@
 """Estimate new tokens' rows in one matrix, from spelling, contexts and their old pieces."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def _regress(
         evidence.append(contexts.predict(setting.spots(lesson.forms)) * np.float32(np.median(setting.sizes)))
     flat = np.stack([own[:count].ravel() for own in evidence])
     weights = np.linalg.lstsq(flat @ flat.T, flat @ truth.ravel(), rcond=1e-6)[0]
-    draft = sum(weight * own for weight, own in zip(weights, evidence, strict=True))
+    draft = reduce(np.add, map(np.multiply, weights, evidence))
 
     axes = Space.around(truth, np.flatnonzero(truth.any(axis=1))).axes[:, :AXES] / np.linalg.norm(truth, axis=1).mean()
     looks = [[1, f[0] == " ", f.strip()[:1].isupper(), f.isupper(), f.strip().isdigit()] for f in lesson.forms]

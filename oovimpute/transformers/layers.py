@@ -36,13 +36,15 @@ class Layers(NamedTuple):
         return cls(inputs, head, getattr(output, "bias", None))
 
 
+def _as_array(weight: Any, size: int) -> Any:
+    return None if weight is None else weight[:size].detach().float().cpu().numpy()
+
+
 def impute_layers(model: Any, old: Family, lesson: Lesson, sample: list[str]) -> Layers:
     """Return the new tokens' rows. The model isn't changed."""
     if len(Layers.of(model).inputs) < old.size:
         raise OovImputeError(f"the tokenizer has {old.size:,} tokens, more than the model has rows")
-    inputs, head, bias = (
-        None if own is None else own[: old.size].detach().float().cpu().numpy() for own in Layers.of(model)
-    )
+    inputs, head, bias = (_as_array(own, old.size) for own in Layers.of(model))
     of_inputs = estimate(inputs, lesson)
     of_head = of_inputs if head is None else estimate(head, lesson)
     pieces = lesson.pieces[len(lesson.hidden_ids) :]
