@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -20,14 +19,6 @@ from oovimpute.runtime import configured
 from oovimpute.search import BACKENDS
 
 _VECTORS_HELP = "a GloVe, word2vec or fastText file, a URL, a name such as glove.6B.50d, or hf://MODEL"
-
-
-def run() -> None:
-    """The program. After Ctrl-C it doesn't wait for threads that are deep in a kernel: they hold no output."""
-    if (status := main()) == 130:
-        sys.stdout.flush()
-        os._exit(status)
-    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

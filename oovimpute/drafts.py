@@ -3,11 +3,20 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 from oovimpute.errors import naming_file
+
+_open_drafts: set[Path] = set()
+
+
+def discard_drafts() -> None:
+    """For a process that is about to exit without unwinding."""
+    for draft in list(_open_drafts):
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager
@@ -17,6 +26,7 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
         target = Path(path).expanduser().resolve()
         draft = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
+            _open_drafts.add(draft)
             draft.touch(exist_ok=False)
             mode = (target if target.exists() else draft).stat().st_mode
             draft.chmod(0o600)
@@ -27,3 +37,4 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+            _open_drafts.discard(draft)

@@ -93,6 +93,20 @@ def test_a_stopped_save_leaves_the_old_output(tmp_path, stop):
     assert stop == signal.SIGKILL or not list(tmp_path.glob(".*.part"))
 
 
+def test_ctrl_c_ends_a_program_that_swallows_it():
+    code = """if True:
+        import signal, time, oovimpute.__main__, oovimpute.cli
+        def deaf():
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                time.sleep(30)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        oovimpute.cli.main = deaf
+        oovimpute.__main__.run()"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 130
+
+
 def test_evaluate_and_report(files, capsys):
     assert main(["evaluate", *files, "--method", "zeros", "--method", "spelling", "--hidden", "50"]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["method", "spelling", "zeros", "50"]
