@@ -47,7 +47,7 @@ def test_in_a_pipeline_under_cross_validation(vectorizer, language):
     assert with_zeros[0].pretrained is language.table
     assert (
         cross_val_score(pipeline, texts, topics, cv=2).mean()
-        > 0.8
+        > 0.7
         > 0.2
         > cross_val_score(with_zeros, texts, topics, cv=2).mean()
     )

@@ -148,7 +148,7 @@ def test_each_family_gets_its_own_special_tokens(tiny, family, expected, types, 
     assert " ".join(tokenizer.convert_ids_to_tokens(found["tokens"][0] - 1)) == expected
     assert ("".join(map(str, found["types"][0])), found["summary"][0]) == (types, summary)
     assert found["tokens"][1, found["summary"][1]] - 1 == tokenizer.cls_token_id
-    assert tokenizer.sep_token_id + 1 not in found["tokens"][1][found["owners"][1] > 0]  # Typed, it is only text.
+    assert tokenizer.sep_token_id + 1 not in found["tokens"][1][found["owners"][1] > 0]  # Though it was typed.
     whole = encoders.encode(tokenizer, [["bal"], ["dal dan"]], 20)["tokens"][0]
     assert list(whole[whole > 0] - 1) == tokenizer("bal", "dal dan")["input_ids"]
 

@@ -110,6 +110,7 @@ def test_new_tokens_fire_on_whole_words_only(make_tokenizer, kind, tmp_path):
     assert ([number for number in ids if number >= len(old)], ids[-1]) == (added.ids, old.eos_token_id)
     assert tokenizer.decode(ids).replace(" ", "") == text.replace(" ", "")
     assert kind == "wordpiece" or tokenizer.decode(ids) == old.decode(old(text)["input_ids"])
+    assert kind == "bytelevel" or tokenizer("kubectl")["input_ids"] == added.ids[:1]
     others = "kubectls a kubectlfoo xjquery  myjquery naïvetés node.json"
     assert tokenizer(others)["input_ids"] == old(others)["input_ids"]
     assert_survives_saving(model, tokenizer, tmp_path, f"{text} {others}")
@@ -253,7 +254,7 @@ def test_a_models_own_tokenizer_class_survives_saving(tmp_path):
             hf.AutoModel.from_pretrained(folder),
             *(hf.AutoTokenizer.from_pretrained(folder) for _ in range(2)),
         )
-        assert extend(model, tokenizer, CORPUS, tokens=["jquery"]).ids[0] in tokenizer("bal jquery")["input_ids"]
+        assert extend(model, tokenizer, CORPUS, tokens=["jquery", "c.d"]).ids[0] in tokenizer("jquery é")["input_ids"]
         assert_survives_saving(model.eval(), tokenizer, folder, "bal jquery, jquerys")
         pairs = (["bal", "ban bar"], ["dal", "dan"])
         assert dict(hf.AutoTokenizer.from_pretrained(folder)(*pairs, padding=True)) == dict(old(*pairs, padding=True))

@@ -59,12 +59,11 @@ def encode(tokenizer: Any, texts: Sequence[Sequence[str]], max_tokens: int) -> A
     layout = [slot for at, slot in enumerate(layout) if slot[0] is None or not at or slot[0] != layout[at - 1][0]]
     room = min(max_tokens, tokenizer.model_max_length) - sum(segment is None for segment, _, _ in layout)
     members = [range(max(len(texts) - 1, 1)), [len(texts) - 1]]
-    columns = [
-        tokenizer(list(column), add_special_tokens=False, split_special_tokens=True)["input_ids"] for column in texts
-    ]
+    columns = [tokenizer(list(column), add_special_tokens=False)["input_ids"] for column in texts]
+    special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}  # Users may have typed "[SEP]".
 
     def lay_out(row: Sequence[list[int]]) -> list[tuple[int, int, int]]:
-        kept = share_out(row, room)
+        kept = share_out([[number for number in ids if number not in special] for ids in row], room)
         slots = (
             [(own + 1, kind, SPECIAL)]
             if segment is None

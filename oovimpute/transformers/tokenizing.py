@@ -16,7 +16,8 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 
 from oovimpute.errors import OovImputeError
 
-# Put before a whole word, it lets a Unigram piece match that word and no longer one. The decoder drops it.
+# Put into a whole word, it lets a Unigram piece match that word and no longer one. The decoder drops it. It follows
+# the first letter, because the tokenizers library can panic on an insertion at the start of a text.
 WHOLE_WORD = "\ue000"
 
 
@@ -169,16 +170,19 @@ class ByteLevel(_Rebuilt):
         backend = self.tokenizer.backend_tokenizer
         whole = json.loads(backend.to_str())
         steps = whole["pre_tokenizer"].get("pretokenizers", [whole["pre_tokenizer"]])
+        space = []
         if len(steps) == 1 and steps[0].get("use_regex", True):
             gpt2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-            if steps[0]["add_prefix_space"]:
-                backend.normalizer = _after(backend.normalizer, normalizers.Replace(Regex(r"\A(?=[^ ])"), " "))
+            if steps[0]["add_prefix_space"]:  # After the split, it would go before every word.
+                space = [{"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}]
             split = {"type": "Split", "pattern": {"Regex": gpt2}, "behavior": "Isolated", "invert": False}
             steps = [split, steps[0] | {"use_regex": False, "add_prefix_space": False}]
+        elif steps[0]["type"] == "Metaspace":
+            space, steps = steps[:1], steps[1:]
         if [step["type"] for step in steps] != ["Split", "ByteLevel"] or "Regex" not in steps[0]["pattern"]:
             raise OovImputeError(f"this tokenizer always splits {forms[0].strip()!r}, so it can't be one token")
         steps[0]["pattern"]["Regex"] = rf"(?:(?<!\w)|(?= )){_any_of(forms)}(?!\w)|{steps[0]['pattern']['Regex']}"
-        whole["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
+        whole["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": space + steps}
         backend.pre_tokenizer = Tokenizer.from_str(json.dumps(whole)).pre_tokenizer
 
 
@@ -199,21 +203,15 @@ class SentencePiece(_Rebuilt):
             split = pre_tokenizers.Split(Regex(f"▁{words}"), "isolated")
             backend.pre_tokenizer = pre_tokenizers.Sequence([*filter(_is_set, [backend.pre_tokenizer]), split])
         else:
-            model["vocab"] += [[f"▁{WHOLE_WORD}{form[1:]}", 0.0] for form in forms]
-            mark = normalizers.Replace(Regex(rf"(?<![^\s▁])(?={words})"), WHOLE_WORD)
-            backend.normalizer = _after(backend.normalizer, mark)
-            backend.decoder = decoders.Sequence(
-                [decoders.Replace(f"▁{WHOLE_WORD}", "▁"), *filter(_is_set, [backend.decoder])]
-            )
+            model["vocab"] += [[f"▁{form[1]}{WHOLE_WORD}{form[2:]}", 0.0] for form in forms]
+            mark = normalizers.Replace(Regex(rf"(?<![^\s▁])(?={words})(?!.{WHOLE_WORD}).\K"), WHOLE_WORD)
+            backend.normalizer = normalizers.Sequence([*filter(_is_set, [backend.normalizer]), mark])
+            backend.decoder = decoders.Sequence([decoders.Replace(WHOLE_WORD, ""), *filter(_is_set, [backend.decoder])])
         self._install(model)
 
 
 def _is_set(step: Any) -> bool:
     return step is not None
-
-
-def _after(normalizer: Any, step: Any) -> Any:
-    return normalizers.Sequence([*filter(_is_set, [normalizer]), step])
 
 
 def _any_of(words: Iterable[str], depth: int = 3) -> str:
