@@ -11,7 +11,8 @@ import pytest
 from scipy.stats import spearmanr
 
 torch, pd = pytest.importorskip("torch"), pytest.importorskip("pandas")
-transformers = pytest.importorskip("transformers")
+pytest.importorskip("transformers")
+pytest.importorskip("sklearn")
 
 from competitions.common import cache, folds, training
 from competitions.quest import (

@@ -128,6 +128,7 @@ def test_a_url_and_a_well_known_name_are_fetched_once(server, monkeypatch, capsy
         (b"a 1 2\n", 6, "download failed"),  # Cut between two rows, which the file itself wouldn't show.
         (gzip.compress(TEXT)[:-6], None, "repeat it"),
         (b"<html>Log in to the Wi-Fi", 0, "web page"),
+        (b'{"error": "try later"}', 0, "expected a word"),
         (None, 0, "HTTP 404"),
     ],
 )

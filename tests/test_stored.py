@@ -54,6 +54,11 @@ def test_damaged_and_newer_files(tmp_path):
     save_file(arrays | {"blend.centre": arrays["blend.centre"][:1]}, path, {"oovimpute": "1"})
     with pytest.raises(OovImputeError, match="damaged"):
         load(path).embed(["flowerz"])
+    save_file(
+        {"words": np.frombuffer(b'["a", "b", "a"]', np.uint8), "array": np.eye(2, dtype="f4")}, path, {"oovimpute": "1"}
+    )
+    with pytest.raises(OovImputeError, match="repeated"):
+        load(path)
     save_file(arrays, path, {"oovimpute": "99"})
     with pytest.raises(OovImputeError, match=r"version 99.*upgrade"):
         load(path)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urlsplit
+from zipfile import is_zipfile
 
 from oovimpute.errors import DamagedFileError, OovImputeError
 from oovimpute.runtime import progress_bar
@@ -72,6 +73,8 @@ def downloaded(url: str) -> Iterator[Path]:
         logger.setLevel(level)
     try:
         yield path / unquote(member).lstrip("/")
-    except DamagedFileError:
-        path.unlink(missing_ok=True)
+    except OovImputeError as error:
+        # A small file that can't be read may well be a server's error message, sent as if it were the file.
+        if isinstance(error, DamagedFileError) or (not is_zipfile(path) and path.stat().st_size < 2**20):
+            path.unlink(missing_ok=True)
         raise

@@ -76,6 +76,8 @@ def _words(array: np.ndarray) -> list[str]:
 
 def _table(words: list[str], array: np.ndarray) -> Vectors:
     index = dict(zip(words, range(len(words)), strict=True))
+    if len(index) != len(words):
+        raise ValueError("a word is repeated")
     return Vectors._checked(index, check_array(array, np.float32, len(index), array.shape[1]))
 
 
