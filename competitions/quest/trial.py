@@ -5,6 +5,7 @@ python competitions/quest/trial.py speed --profile full --finetune google-bert/b
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
@@ -25,7 +26,8 @@ from oovimpute.toolkit import markdown_table
 
 def one_fold(study: Study, tuning: Tuning) -> list[list[str]]:
     held, columns = study.folds == 0, PARTS[tuning.part]
-    encoded = study.keep(encode_part(tuning.encoder, study.data.frame, tuning.part, study.profile.max_tokens))
+    tokens = study.arguments.tuned_tokens or study.profile.max_tokens
+    encoded = study.keep(encode_part(tuning.encoder, study.data.frame, tuning.part, tokens))
     name = Path(tuning.encoder.source).name
     with study.workers() as workers:
         models = {
@@ -66,11 +68,14 @@ def main() -> None:
     parser = quest_parser(__doc__)
     parser.add_argument("check", choices=["fold", "speed"])
     parser.add_argument("--part", choices=list(PARTS), default="question", help="which of the three models")
+    parser.add_argument("--epochs", type=positive, help="of the fold (default: the profile's)")
+    parser.add_argument("--tuned-tokens", type=positive, help="a shorter input for the fine-tuned model alone")
     parser.add_argument("--steps", type=positive, default=8, help="to time")
     study, rows = Study(arguments := parser.parse_args()), []
     for source in study.profile.finetuned or [MINILM]:
         encoder = study.extended(study.encoder(source), arguments.add_tokens)
-        tuning = Tuning(encoder, arguments.part, study.profile.finetuning, arguments.as_published)
+        schedule = replace(study.profile.finetuning, epochs=arguments.epochs or study.profile.finetuning.epochs)
+        tuning = Tuning(encoder, arguments.part, schedule, arguments.as_published)
         rows += (one_fold if arguments.check == "fold" else speed)(study, tuning)
     timed = [
         "rows a second",
