@@ -232,6 +232,13 @@ def test_a_refusal_changes_nothing(make_tokenizer, corpus, tokens, message):
     assert len(tokenizer) == size
 
 
+def test_a_swap_spells_added_words_in_the_old_tokens(make_tokenizer):
+    old, new = make_tokenizer("wordpiece"), make_tokenizer("wordpiece")
+    new.add_tokens(WORDS)
+    added = swap_tokenizer(make_model("masked", len(old)), old, new, CORPUS)
+    assert (added.tokens, added.occurrences, added.replaced > 60) == (WORDS, 24, True)
+
+
 def test_the_command_line(make_tokenizer, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for part in (tokenizer := make_tokenizer("bytelevel"), make_model("untied, with a bias", len(tokenizer))):

@@ -35,11 +35,11 @@ def spell_in_old(old: Family, new: Family) -> tuple[list[str], list[list[int]]]:
         same = [old.forms[own] for own in spellings if own in old.forms][:1]
         is_encoded = form.startswith(" ") and old.special.isdisjoint(encoded)
         pieces.append(same or (encoded if is_encoded else greedy_pieces(plain, old.forms)))
+    reserved = set(new.tokenizer.all_special_ids)
     for number in new.special:
-        forms[number], pieces[number] = (
-            f"\0{number}",
-            [old.vocabulary[t] for t in [tokens[number]] if t in old.vocabulary],
-        )
+        if tokens[number] in old.vocabulary or number in reserved:
+            same = [old.vocabulary[tokens[number]]] if tokens[number] in old.vocabulary else []
+            forms[number], pieces[number] = f"\0{number}", same
     for role, stand_ins in _ROLES.items():
         found = [own for name in stand_ins if (own := getattr(old.tokenizer, f"{name}_token_id")) is not None]
         if (number := getattr(new.tokenizer, f"{role}_token_id")) is not None and found:
