@@ -23,8 +23,11 @@ def run() -> None:
         from oovimpute.cli import main
 
         status = main()
+        sys.stdout.flush()
     except KeyboardInterrupt:
         status = INTERRUPTED
+    except BrokenPipeError:  # As after `| head`.
+        os._exit(1)
     if status == INTERRUPTED:  # Threads that are deep in a kernel hold no output, and aren't waited for.
         _leave()
     sys.exit(status)

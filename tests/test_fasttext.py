@@ -54,3 +54,19 @@ def test_a_fresh_model_gives_fasttexts_own_vectors(tmp_path, shortest):
     model = fasttext.load_model(path)
     words = [*model.words, *UNSEEN]
     np.testing.assert_allclose(impute(path, words=words, method="subword").array, [model[w] for w in words], atol=1e-6)
+
+
+def test_fasttext_reads_what_we_write(tmp_path):
+    table = load({"word": [0.25, -1e-7], "głos": [3, 4], "</s>": [0, 1]})
+    table.save(tmp_path / "ours.vec")
+    (tmp_path / "text.txt").write_text("__label__a word\n")
+    options = {
+        "dim": 2,
+        "lr": 0,
+        "epoch": 1,
+        "thread": 1,
+        "verbose": 0,
+        "pretrainedVectors": str(tmp_path / "ours.vec"),
+    }
+    model = pytest.importorskip("fasttext").train_supervised(str(tmp_path / "text.txt"), **options)
+    assert table == {word: model[word] for word in table}
