@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from fuzz import fasttext_model, zipped
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from tokenizers import Tokenizer
 
 from oovimpute import OovImputeError, Vectors, impute, load
 from oovimpute.formats import downloads
@@ -143,15 +143,44 @@ def test_a_failed_download_is_not_kept(server, tmp_path, content, extra, message
 
 def tiny_tokenizer(kind):
     """Tokens 1 and 2 are the words "a" and "ab". The others are special, or parts of words."""
-    if kind == "wordpiece":
-        tokenizer = Tokenizer(models.WordPiece({"[UNK]": 0, "a": 1, "ab": 2, "##b": 3, "[unused0]": 4}))
-        tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.BertPreTokenizer(), decoders.WordPiece()
-    elif kind == "bpe":
-        tokenizer = Tokenizer(models.BPE({"Ġ": 0, "Ġa": 1, "Ġab": 2, "a": 3, "b": 4}, [("Ġ", "a"), ("Ġa", "b")]))
-        tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(), decoders.ByteLevel()
-    else:
-        tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in ["[UNK]", "▁a", "▁ab", "b", "▁"]], 0))
-        tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    spaces = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}
+    as_bytes = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+
+    def bpe(space):
+        vocabulary = {"[UNK]": 0, f"{space}a": 1, f"{space}ab": 2, "a": 3, "b": 4, space: 5}
+        return {"type": "BPE", "vocab": vocabulary, "merges": [[space, "a"], [f"{space}a", "b"]], "unk_token": "[UNK]"}
+
+    def replace(old, new):
+        return {"type": "Replace", "pattern": {"String": old}, "content": new}
+
+    parts = {
+        "wordpiece": {
+            "model": {
+                "type": "WordPiece",
+                "vocab": {"[UNK]": 0, "a": 1, "ab": 2, "##b": 3, "[unused0]": 4},
+                "unk_token": "[UNK]",
+                "continuing_subword_prefix": "##",
+                "max_input_chars_per_word": 100,
+            },
+            "pre_tokenizer": {"type": "BertPreTokenizer"},
+            "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+        },
+        "bpe": {"model": bpe("Ġ"), "pre_tokenizer": as_bytes, "decoder": as_bytes},
+        "llama2": {
+            "model": bpe("▁"),
+            "normalizer": {"type": "Sequence", "normalizers": [{"type": "Prepend", "prepend": "▁"}, replace(" ", "▁")]},
+            "decoder": replace("▁", " "),
+        },
+        "unigram": {
+            "model": {"type": "Unigram", "vocab": [[p, -1.0] for p in ["[UNK]", "▁a", "▁ab", "b", "▁"]], "unk_id": 0},
+            "pre_tokenizer": spaces,
+            "decoder": spaces,
+        },
+    }[kind]
+    if kind == "bpe":  # Byte-level vocabularies hold every byte.
+        for code in [*range(33, 127), *range(161, 173), *range(174, 324)]:
+            parts["model"]["vocab"].setdefault(chr(code), len(parts["model"]["vocab"]))
+    tokenizer = Tokenizer.from_str(json.dumps({"version": "1.0", "added_tokens": [], **parts}))
     tokenizer.add_special_tokens(["[UNK]"])
     return tokenizer
 
@@ -161,7 +190,13 @@ ROWS = np.arange(10, dtype=np.float32).reshape(5, 2)
 
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [("wordpiece", "bert.embeddings.word_embeddings.weight"), ("bpe", "wte.weight"), ("unigram", "shared.weight")],
+    [
+        ("wordpiece", "bert.embeddings.word_embeddings.weight"),
+        ("bpe", "wte.weight"),
+        ("unigram", "shared.weight"),
+        ("llama2", "model.embed_tokens.weight"),
+        ("bpe", "model.shared.weight"),
+    ],
 )
 def test_a_models_folder(tmp_path, kind, name):
     tiny_tokenizer(kind).save(str(tmp_path / "tokenizer.json"))

@@ -5,9 +5,10 @@ from functools import cache
 
 import numpy as np
 import pytest
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 torch, hf = pytest.importorskip("torch"), pytest.importorskip("transformers")
+
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from oovimpute import OovImputeError, OovImputeWarning
 from oovimpute.cli import main

@@ -13,22 +13,21 @@ from oovimpute.formats.tensors import as_float32, map_tensors
 from oovimpute.vectors import Vectors
 
 _INPUT_ROWS = re.compile(
-    r"embeddings|embedding\.weight|shared\.weight|(.*\.)?(word_embeddings?|wte|embed_tokens|embed_in|tok_embeddings)\.weight"
+    r"embeddings|embedding\.weight|(.*\.)?(shared|word_embeddings?|wte|embed_tokens|embed_in|tok_embeddings)\.weight"
 )
 
 
 def whole_words(tokenizer: Tokenizer) -> dict[str, int]:
-    """Return the words that are one token when they follow a space, with their ids. This holds for any tokenizer."""
-    plain = Tokenizer.from_str(tokenizer.to_str())
-    plain.no_padding()
-    plain.no_truncation()
+    """Return the words that are one token when they follow another word, with their ids, for any tokenizer."""
+    plain = Tokenizer.from_str(json.dumps(json.loads(tokenizer.to_str()) | {"padding": None, "truncation": None}))
+    plain = plain.compile() if hasattr(plain, "compile") else plain  # From 1.0 on, only a compiled one encodes.
     ids = sorted(plain.get_vocab().values())
-    texts = [text.strip() for text in plain.decode_batch([[number] for number in ids], skip_special_tokens=True)]
-    encodings = plain.encode_batch_fast([f" {text}" for text in texts], add_special_tokens=False)
+    texts = [plain.decode([number], skip_special_tokens=True).strip() for number in ids]
+    before, *encodings = plain.encode_batch(["a", *(f"a {text}" for text in texts)], add_special_tokens=False)
     return {
         text: number
         for text, number, found in zip(texts, ids, encodings, strict=True)
-        if text and found.ids == [number]
+        if text and found.ids == [*before.ids, number]
     }
 
 
