@@ -12,9 +12,12 @@ from typing import Any
 
 import oovimpute
 from oovimpute import OovImputeError, OovImputeWarning, demo
-from oovimpute.errors import require
-from oovimpute.formats.writing import suffix_of
+from oovimpute.corpus.numbering import Reading
+from oovimpute.formats import local_path
+from oovimpute.formats.writing import check_words, suffix_of
 from oovimpute.methods import COMPARABLE, METHODS
+from oovimpute.outputs import check_output
+from oovimpute.pipeline import Opened, opened
 from oovimpute.runtime import configured
 from oovimpute.search import BACKENDS
 
@@ -78,6 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("target", type=Path, nargs="?", metavar="OUT", help="the same as -o")
     convert.add_argument("--limit", type=int, metavar="N", help="keep the first N rows")
     convert.add_argument("--normalize", action="store_true", help="scale each row to length 1")
+    convert.add_argument("--encoding", default="utf-8", help="of the table's words (default: utf-8)")
     for sub in (impute, convert):
         formats = ".txt, .vec or .bin, perhaps with .gz; or .oov"
         sub.add_argument("-o", "--output", type=Path, required=sub is impute, metavar="OUT", help=formats)
@@ -86,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--evaluate", action="store_true", help="also compare all methods")
     evaluate.add_argument("--method", action="append", choices=COMPARABLE, help="repeatable; default: all")
     evaluate.add_argument("--hidden", type=int, default=2000, help="words to hide (default: 2000)")
+    show.add_argument("words", nargs="*", metavar="WORD", help="words of your own to try")
     show.add_argument("--model", default=demo.MODEL, help="a model's Hugging Face name or folder")
     for sub in (impute, report, show):
         sub.add_argument("--method", default="auto", choices=["auto", *METHODS], help="default: blend")
@@ -103,10 +108,15 @@ def _impute(arguments: argparse.Namespace) -> None:
     """Give every word of a corpus a vector, and save them."""
     start = perf_counter()
     suffix_of(arguments.output)
-    _check_output(arguments.output, arguments.vectors, *arguments.corpus)
-    with _client(arguments.scheduler) as client:
-        options = {"method": arguments.method, "client": client, **_reading(arguments), **_options(arguments)}
-        result = oovimpute.impute(arguments.vectors, arguments.corpus, **options)
+    check_output(arguments.output, [arguments.vectors, *arguments.corpus])
+    local_path(arguments.vectors)
+    in_memory = arguments.method != "auto" and METHODS[arguments.method].needs_local
+    reading = Reading(**_reading(arguments))
+    with _client(arguments.scheduler) as client, opened(arguments.corpus, reading, in_memory, client) as text:
+        check_words(text.words if text else [], arguments.output)
+        result = oovimpute.impute(
+            arguments.vectors, Opened(text), method=arguments.method, client=client, **_options(arguments)
+        )
     result.save(arguments.output)
     print(f"{_summary(result)}\nSaved {arguments.output} in {perf_counter() - start:.1f} s")
 
@@ -124,19 +134,19 @@ def _convert(arguments: argparse.Namespace) -> None:
     if (arguments.output is None) == (arguments.target is None):
         raise OovImputeError("name one output file: oovimpute convert VECTORS OUT")
     suffix_of(output := arguments.output or arguments.target)
-    _check_output(output, arguments.vectors)
-    table = oovimpute.load(arguments.vectors, limit=arguments.limit, normalize=arguments.normalize)
+    check_output(output, [arguments.vectors])
+    table = oovimpute.load(
+        arguments.vectors, limit=arguments.limit, normalize=arguments.normalize, encoding=arguments.encoding
+    )
     table.save(output)
     print(f"Saved {len(table):,} words x {table.dim} to {output}")
 
 
 def _extend(arguments: argparse.Namespace) -> None:
     """Add a corpus's words to a transformer, or give it another tokenizer."""
-    for module in ("torch", "transformers"):
-        require(module, "oovimpute extend")
+    check_output(arguments.output, folder=True)
     from oovimpute.transformers.command import extend_saved
 
-    _check_output(arguments.output)
     change = (arguments.token or arguments.tokens, arguments.tokenizer)
     options = {"columns": arguments.column, "encoding": arguments.encoding, "seed": arguments.seed}
     print(extend_saved(arguments.model, arguments.output, arguments.corpus, *change, **options))
@@ -151,7 +161,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
 def _report(arguments: argparse.Namespace) -> None:
     """Write an HTML page about the missing words."""
-    _check_output(arguments.output, arguments.vectors, *arguments.corpus)
+    check_output(arguments.output, [arguments.vectors, *arguments.corpus])
     job = (oovimpute.load(arguments.vectors), oovimpute.read_corpus(arguments.corpus, **_reading(arguments)))
     result = oovimpute.impute(*job, method=arguments.method, **_options(arguments))
     evaluation = oovimpute.evaluate(*job, **_options(arguments)) if arguments.evaluate else None
@@ -160,19 +170,8 @@ def _report(arguments: argparse.Namespace) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> None:
-    """Impute the vocabulary of Python's documentation into a small Hugging Face model."""
-    model = arguments.model
-    table, start = oovimpute.load(model if Path(model).is_dir() else f"hf://{model}"), perf_counter()
-    print(f"Python's documentation, in the {len(table):,} whole-word rows of {arguments.model}")
-    print("(The first run also compiles for this CPU, which takes about 20 s.)", flush=True)
-    result = oovimpute.impute(table, demo.documentation(), method=arguments.method, lowercase=True)
-    print(f"{_summary(result)}\nImputed in {perf_counter() - start:.1f} s\n\nThe most frequent long missing words:")
-    for word in [word for word in result.missing if len(word) > 7][:12]:
-        print(" ", result.explain(word))
-    if result.method == "blend":
-        print("\nWords that it has never met:")
-        for word in ["recieve", "1d10t", "sloooow", "getElementById", "Café"]:
-            print(" ", result.explain(word))
+    """Show what becomes of typos, disguises and run-together words, or of your own words."""
+    demo.show(arguments.model, arguments.words, arguments.method)
 
 
 def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -181,14 +180,6 @@ def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"backend": arguments.backend, "seed": arguments.seed}
-
-
-def _check_output(output: Path, *inputs: str | Path) -> None:
-    if not output.resolve().parent.is_dir():
-        raise OovImputeError(f"{output}: its folder doesn't exist")
-    for path in map(Path, inputs):
-        if output.exists() and path.exists() and (output.samefile(path) or path.resolve() in output.resolve().parents):
-            raise OovImputeError(f"{output}: it is one of the inputs; choose another name")
 
 
 def _summary(result: "oovimpute.Imputed") -> str:

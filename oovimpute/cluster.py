@@ -53,11 +53,11 @@ class OnWorkers:
         self._client, vocabulary = client, Vocabulary()
         reads = client.compute([delayed(partial(_read, reading=reading), pure=False)(part) for part in parts])
         numbers, sizes = [], []
-        with progress_bar("Reading corpus", len(parts), " shards") as bar:
+        with progress_bar("Reading corpus", len(parts), " shards") as advance:
             for words, counts in in_order((client.submit(_summary, read) for read in reads), _ahead(client)):
                 numbers.append(vocabulary.add(words, counts))
                 sizes.append(counts.sum())
-                bar.update()
+                advance(1)
         self.words, self.counts, places = vocabulary.by_frequency()
         self.starts = offsets(sizes)
         if not self.words:

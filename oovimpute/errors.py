@@ -17,6 +17,10 @@ class DamagedFileError(OovImputeError):
     """A file is cut short or spoiled, as by a failed download."""
 
 
+class MissingPackageError(OovImputeError, ImportError):
+    """An optional package isn't installed."""
+
+
 class OovImputeWarning(UserWarning):
     """The input was usable, but had a flaw that its owner should know of."""
 
@@ -73,4 +77,4 @@ def require(module: str, purpose: str, package: str | None = None) -> ModuleType
     try:
         return import_module(module)
     except ImportError as error:
-        raise OovImputeError(f"{purpose} needs {module}: pip install {package or module}") from error
+        raise MissingPackageError(f"{purpose} needs {module}: pip install {package or module}") from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from oovimpute.corpus.shards import Sharded, spilled
 from oovimpute.errors import OovImputeError, check_choice, check_count, word_list
 from oovimpute.formats import Source, load, local_path
 from oovimpute.job import Job
+from oovimpute.local.settings import TRAINER_NAMES
 from oovimpute.result import Imputed
 from oovimpute.runtime import configured, spans
 from oovimpute.search import check_backend
@@ -70,6 +71,7 @@ def impute(
     """
     check_choice("method", method, ["auto", *methods.METHODS])
     check_count("seed", seed, least=0)
+    check_choice("trainer", trainer, TRAINER_NAMES)
     check_backend(backend)
     if method == "auto":
         method = "nearest" if local is not None and corpus is None else "blend"
@@ -77,7 +79,7 @@ def impute(
         raise OovImputeError('client= takes a Client of dask.distributed, and runs only method="blend"')
     chosen, reading = methods.METHODS[method], Reading(columns, tokenizer, lowercase, encoding)
     local_path(pretrained)  # A wrong path shows before the corpus is read.
-    with configured(threads, progress), _opened(corpus, reading, chosen.needs_local, client) as text:
+    with configured(threads, progress), opened(corpus, reading, chosen.needs_local, client) as text:
         local = None if local is None else load(local)
         listed = [*(text.words if text else ()), *word_list(() if words is None else words), *(local or ())]
         vocabulary = list(dict.fromkeys(listed))
@@ -95,9 +97,15 @@ def impute(
     return Imputed(result, counts, method, missing, guesses, table.words, blend)
 
 
-def _opened(corpus: Any, reading: Reading, in_memory: bool, client: Any) -> AbstractContextManager[Sharded | None]:
-    if corpus is None:
-        return nullcontext()
+class Opened(NamedTuple):
+    """A corpus that a caller has opened, to see its words before the job."""
+
+    text: Sharded | None
+
+
+def opened(corpus: Any, reading: Reading, in_memory: bool, client: Any) -> AbstractContextManager[Sharded | None]:
+    if corpus is None or isinstance(corpus, Opened):
+        return nullcontext(corpus and corpus.text)
     if in_memory or isinstance(corpus, Corpus):
         return nullcontext(read_corpus(corpus, **vars(reading)))
     if client is not None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oovimpute.errors import OovImputeError, excerpt, word_list
+from oovimpute.forks import lazy
 from oovimpute.guesses import Evidence, Guesses
 from oovimpute.vectors import Vectors
 
@@ -71,11 +71,11 @@ class Imputed(Vectors):
         self.counts, self.method, self.missing = counts, method, missing
         self._guesses, self._donor_words, self._given = guesses._replace(vectors=self._array[:0]), donor_words, blend
 
-    @cached_property
+    @lazy
     def _blend(self) -> "Blend | None":
         return self._given() if callable(self._given) else self._given
 
-    @cached_property
+    @lazy
     def _places(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.missing)}
 
@@ -123,6 +123,9 @@ class Imputed(Vectors):
             if (rows < 0).any():
                 vectors[new[rows < 0]] = blend.guess([words[i] for i in new[rows < 0]]).vectors
         return vectors
+
+    def _rows_for(self, words: list[str]) -> np.ndarray:
+        return super()._rows_for(words) if self._given is None else self.embed(words)
 
     def _model(self, word: str) -> "Blend":
         if self._blend is None:

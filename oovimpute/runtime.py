@@ -1,35 +1,40 @@
 """Threads and progress bars: set once by a public function, and seen by every stage under it."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cached_property
-from threading import Lock
+from threading import RLock
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController, threadpool_limits
-from tqdm import tqdm
+from threadpoolctl import ThreadpoolController
 
+from oovimpute.blas import blas_threads
 from oovimpute.errors import check_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+MOST_THREADS = 1024
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _progress: ContextVar[bool] = ContextVar("progress", default=False)
 
 
 @contextmanager
-def configured(threads: int | None = None, progress: bool = False) -> Iterator[None]:
+def configured(threads: int | None = None, progress: bool = False, uses_blas: bool = True) -> Iterator[None]:
     """Apply the options that were given, and inherit the others."""
     with ExitStack() as stack:
+        if threads is None and uses_blas and thread_count() < (os.cpu_count() or 1):
+            stack.enter_context(blas_threads(thread_count()))  # BLAS counts the host's cores, whatever the quota.
         if threads is not None:
-            check_count("threads", threads, most=1024)
+            check_count("threads", threads, most=MOST_THREADS)
             stack.callback(_threads.reset, _threads.set(threads))
-            stack.enter_context(threadpool_limits(threads))
+            stack.enter_context(blas_threads(threads, rescan=True))
+            stack.enter_context(ThreadpoolController().select(user_api="openmp").limit(limits=threads))
         if progress:
             stack.callback(_progress.reset, _progress.set(True))
         yield
@@ -42,45 +47,30 @@ def on_one_thread(function: Callable[..., Result], *arguments: object) -> Result
     return context.run(function, *arguments)
 
 
-class _SerialBlas(ContextDecorator):
-    """Keep BLAS on the calling thread, for work that is split over our own threads.
-
-    BLAS's threads would fight ours for the cores, and go on spinning after each call. The setting is global, so it
-    is restored when its last user leaves.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._limit = Lock(), 0, ExitStack()
-
-    @cached_property
-    def _libraries(self) -> ThreadpoolController:
-        return ThreadpoolController()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(self._libraries.limit(limits=1, user_api="blas"))
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
-
-
-serial_blas = _SerialBlas()
-
-
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _threads.get() or cores or 1
+    """Return the threads that were asked for: by `threads=`, by OMP_NUM_THREADS, or else by the CPU quota."""
+    variable = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if chosen := _threads.get() or (variable.isdecimal() and min(int(variable), MOST_THREADS)):
+        return chosen
+    from joblib import cpu_count  # By need: opening a stored result starts no threads.
+
+    return cpu_count()
 
 
-def progress_bar(label: str | None, total: int | None, unit: str) -> tqdm:
-    # tqdm reads disable=None as "on a terminal only".
-    disable = None if label and _progress.get() else True
-    return tqdm(desc=label, total=total, unit=unit, unit_scale=True, leave=False, disable=disable)
+@contextmanager
+def progress_bar(label: str | None, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
+    """Yield a function that advances a bar, if one was asked for and stderr is a terminal."""
+    if not (label and _progress.get() and sys.stderr and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        monitor_interval = 0
+
+    Bar.set_lock(RLock())  # tqdm's own is shared with forked workers, and stays held if one of them is killed.
+    with Bar(desc=label, total=total, unit=unit, unit_scale=True, leave=False) as bar:
+        yield bar.update
 
 
 def spans(count: int, size: int) -> list[slice]:
@@ -116,6 +106,6 @@ def for_spans(work: Callable[[slice], object], count: int, size: int, label: str
     """Call `work` on slices that cover `range(count)`, on all threads."""
     parts = spans(count, size)
     done = parallel_map(work, parts) if len(parts) > 1 else map(work, parts)
-    with progress_bar(label, count, " words") as bar:
+    with progress_bar(label, count, " words") as advance:
         for _, part in zip(done, parts, strict=True):
-            bar.update(part.stop - part.start)
+            advance(part.stop - part.start)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oovimpute.corpus import Corpus, Tokenizer, read_corpus
+from oovimpute.corpus.sources import Texts
 from oovimpute.errors import OovImputeError, check_choice, require
 from oovimpute.formats import Source, load
 from oovimpute.pipeline import impute
@@ -46,14 +47,25 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.lowercase, self.seed = lowercase, seed
 
     def fit(self, X: Iterable[Any], y: Any = None) -> "TextVectorizer":
-        check_choice("method", self.method, METHODS)
-        self.table_ = load(self.pretrained)
-        self.vectors_ = impute(self.table_, self._read(X, empty=False), method=self.method, seed=self.seed)
+        self._fit(X)
         return self
+
+    def fit_transform(self, X: Iterable[Any], y: Any = None) -> np.ndarray:
+        return self._means(self._fit(X))  # The texts are read once, so they may come from a generator.
 
     def transform(self, X: Iterable[Any]) -> np.ndarray:
         check_is_fitted(self)
-        corpus = self._read(X, empty=True)
+        return self._means(self._read(X, empty=True))
+
+    def _fit(self, texts: Iterable[Any]) -> Corpus:
+        for name in ("table_", "vectors_"):  # A fit that fails leaves nothing fitted.
+            vars(self).pop(name, None)
+        check_choice("method", self.method, METHODS)
+        table, corpus = load(self.pretrained), self._read(texts, empty=False)
+        self.table_, self.vectors_ = table, impute(table, corpus, method=self.method, seed=self.seed)
+        return corpus
+
+    def _means(self, corpus: Corpus) -> np.ndarray:
         if not corpus.words:
             return np.zeros((len(corpus), self.table_.dim), np.float32)
         if self.method == "blend":
@@ -78,4 +90,4 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         if isinstance(texts, str) or shape[1:] not in ((), (1,)):
             raise OovImputeError("TextVectorizer takes one column of texts")
         texts = np.asarray(texts, object)[:, 0] if shape[1:] else texts
-        return read_corpus(texts, tokenizer=self.tokenizer, lowercase=self.lowercase, allow_empty=empty)
+        return read_corpus(Texts(texts), tokenizer=self.tokenizer, lowercase=self.lowercase, allow_empty=empty)

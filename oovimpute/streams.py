@@ -1,6 +1,5 @@
 """Open a file, a pipe or a zip's members as streams of unpacked bytes. Compression is told by content."""
 
-import codecs
 import io
 import re
 import shutil
@@ -8,17 +7,18 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from errno import EINVAL
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
 from oovimpute.errors import DamagedFileError, OovImputeError, excerpt, listing, naming_file
+from oovimpute.signatures import kind_of, refuse_foreign, web_page_error
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype html|html[ >])")
 _CLUTTER = re.compile(r"\..*|~\$.*|__MACOSX|_SUCCESS|_(common_)?metadata|Thumbs\.db|desktop\.ini", re.DOTALL)
-_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_NOTE = re.compile(r"(?i)(readme|licen[cs]e|notice|copying|citation|changelog)\b.*|.*\.(json|md|pdf|html?|ya?ml|bib)")
 _OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
@@ -44,8 +44,8 @@ class Stream:
         return self.file.peek()
 
     @property
-    def is_utf16(self) -> bool:
-        return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    def kind(self) -> str | None:
+        return kind_of(self.head)
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -75,21 +75,18 @@ class Member(NamedTuple):
                 unpacked = stack.enter_context(xopen(packed, "rb", threads=0))
             if unpacked is not packed:
                 yield Stream(self.path, _buffered(self.path, unpacked), None)
-            elif self.path.suffix.lower() in (*COMPRESSIONS, ".zip") and WEB_PAGE.match(packed.peek()):
+            elif self.path.suffix.lower() in (*COMPRESSIONS, ".zip") and kind_of(packed.peek()) == "web page":
                 raise web_page_error(self.path)
             else:
                 yield Stream(self.path, packed, source if self.is_file else None)
-
-
-def web_page_error(path: Path) -> DamagedFileError:
-    return DamagedFileError(f"{path}: it is a web page, as a failed download leaves; download the file again")
 
 
 def split_archive(path: Path) -> tuple[Path, str]:
     """Split "a.zip/b.txt" into the file and the member. Any other path is returned whole, if it exists."""
     if "\0" in str(path):
         raise OovImputeError(f"{excerpt(str(path))}: can't read it: no path holds a NUL")
-    with naming_file(path, "read"):
+    is_odd = "\n" in str(path) or len(str(path)) > 300  # Most likely a text, passed in place of a list of them.
+    with naming_file(excerpt(str(path)) if is_odd else path, "read"):
         for parent in path.parents:
             if parent.is_file():
                 return parent, path.relative_to(parent).as_posix()
@@ -109,7 +106,7 @@ def members(source: Path | IO[bytes]) -> Iterator[list[Member]]:
         else:
             path, named, file, is_file = Path(str(getattr(source, "name", "the stream"))), "", source, False
         whole = Stream(path, _buffered(path, file), file if is_file else None)
-        if not whole.head.startswith(_ZIP_STARTS):
+        if whole.kind != "zip":
             if named:
                 raise OovImputeError(f"{source}: can't read it: {path} is neither a folder nor a zip")
             if is_file:
@@ -124,9 +121,22 @@ def members(source: Path | IO[bytes]) -> Iterator[list[Member]]:
         ]
 
 
+def single_member(path: Path, inside: list[Member]) -> Member:
+    """Return the one file of an archive that isn't a note. Of one table in several formats, the quickest to read."""
+    files = [member for member in inside if not _NOTE.fullmatch(member.path.name)] or inside
+    if len(files) > 1 and len({member.path.with_suffix("") for member in files}) == 1:
+        files = [member for member in files if member.path.suffix.lower() == ".bin"] or files
+    if len(files) > 1:
+        names, example = listing([member.path.name for member in files]), files[0].path
+        raise OovImputeError(
+            f"{path}: it holds several files: {names}; name one, as in {example}, or URL#{example.name}"
+        )
+    return files[0]
+
+
 def _names(path: Path, archive: ZipFile, named: str) -> list[str]:
     if _OFFICE_PARTS & set(archive.namelist()):
-        raise OovImputeError(f"{path}: it is a workbook or an office document; save it as CSV or as text")
+        refuse_foreign(path, "office")
     names = sorted(name for name in archive.namelist() if not name.endswith("/") and not is_clutter(PurePath(name)))
     chosen = [name for name in names if not named or name == named or name.startswith(f"{named}/")]
     if not chosen:
@@ -143,8 +153,10 @@ def _unpacking(path: Path) -> Iterator[None]:
     except (OovImputeError, MemoryError):
         raise
     except Exception as error:  # Each decompressor has error types of its own.
-        cause = getattr(error, "strerror", None) or error
-        raise DamagedFileError(f"{path}: can't read it ({cause}); if a download was cut short, repeat it") from error
+        # A failing disk, an encrypted member or an unknown method of compression.
+        if getattr(error, "errno", None) not in (None, EINVAL) or isinstance(error, RuntimeError | ImportError):
+            raise OovImputeError(f"{path}: can't read it: {getattr(error, 'strerror', None) or error}") from error
+        raise DamagedFileError(f"{path}: can't read it ({error}); if a download was cut short, repeat it") from error
 
 
 class _Guarded(io.RawIOBase):

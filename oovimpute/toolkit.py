@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from oovimpute.drafts import replacing
 from oovimpute.errors import OovImputeError, require
+from oovimpute.outputs import replacing
 from oovimpute.reporting.markup import Html, bar_chart, page, table, tag
 from oovimpute.runtime import thread_count
 
@@ -35,15 +35,12 @@ def connect(address: str) -> Any:
 def read_table(path: Path, columns: list[str]) -> list[list[str]]:
     """Return the rows of a CSV file's named columns. It is read as a corpus is: any separator, case or compression."""
     from oovimpute.corpus.columns import Columns
-    from oovimpute.corpus.files import reading_lines
     from oovimpute.corpus.tables import read_rows
-    from oovimpute.streams import members
+    from oovimpute.corpus.text import reading_text
+    from oovimpute.streams import members, single_member
 
-    with members(path) as inside:
-        if len(inside) > 1:
-            raise OovImputeError(f"{path}: it holds several files")
-        with inside[0].open() as stream, reading_lines(stream, "utf-8") as lines:
-            return list(read_rows(stream.path, lines, Columns(columns)))
+    with members(path) as inside, single_member(path, inside).open() as stream, reading_text(stream, "utf-8") as text:
+        return list(read_rows(text, Columns(columns)))
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -123,21 +123,26 @@ class Vectors(Mapping[str, np.ndarray]):
         """Return the rows in your own order, for an embedding layer.
 
         `vocabulary` is a list of words, or maps words to ids: row `i` then belongs to id `i`. Unused ids get zeros.
-        So do words that aren't here, with a warning. The default is `word_index`.
+        The default is `word_index`. A result of the blend imputes the words that it lacks, as `embed` does. In any
+        other table they get zeros, with a warning.
         """
         if vocabulary is None:
             return np.pad(self._array, ((1, 0), (0, 0)))
         words = word_list(vocabulary, "vocabulary")
         ids = _ids_of(vocabulary) if isinstance(vocabulary, Mapping) else np.arange(len(words))
-        rows = self.rows(words)
+        matrix = np.zeros((ids.max(initial=-1) + 1, self.dim), np.float32)
+        matrix[ids] = self._rows_for(words)
+        return matrix
+
+    def _rows_for(self, words: list[str]) -> np.ndarray:
+        rows, vectors = self.rows(words), np.zeros((len(words), self.dim), np.float32)
         if (absent := rows < 0).any():
             warn(
                 f"{absent.sum():,} of the vocabulary's words have no vector and get zeros, such as "
                 f"{excerpt(words[absent.argmax()])}; impute(..., words=vocabulary) gives them one"
             )
-        matrix = np.zeros((ids.max(initial=-1) + 1, self.dim), np.float32)
-        matrix[ids[~absent]] = self._array[rows[~absent]]
-        return matrix
+        vectors[~absent] = self._array[rows[~absent]]
+        return vectors
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write `.txt` (GloVe), `.vec` or `.bin` (word2vec text or binary) or `.oov`: whole, or not at all.

@@ -2,6 +2,8 @@ import hashlib
 import os
 import subprocess
 import sys
+import tracemalloc
+import unicodedata
 
 import numpy as np
 import pytest
@@ -205,3 +207,24 @@ def test_the_networks_gradient_matches_finite_differences():
     moved = network.forward([x + nudge for x, nudge in zip(layers, nudges, strict=True)], inputs)[0]
     predicted = sum((g * nudge).sum() for g, nudge in zip(backward(np.ones_like(outputs)), nudges, strict=True))
     assert predicted == pytest.approx((moved - outputs).sum(), rel=1e-3)
+
+
+def test_matrix_imputes_the_words_that_the_result_lacks():
+    result = impute({"sun": [1, 0], "moon": [0, 2]}, ["sun rian"])
+    moon, mooon = result.matrix(["moon", "mooon"])
+    assert (moon.tolist(), mooon[1] > 1.9) == ([0, 2], True)
+
+
+def test_a_run_of_marks_is_never_normalised_whole(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(unicodedata, "normalize", lambda form, text: lengths.append(len(text)) or normalize(form, text))
+    assert impute({"a": [1, 0], "b": [0, 1]}, ["b a" + "\u0316\u0301" * 50_000]).array.any(axis=1).all()
+    assert 0 < max(lengths) < 1000
+
+
+def test_memory_is_linear_in_the_dimension(language):
+    table = Vectors(language.table.words[:50], np.random.default_rng(0).standard_normal((50, 16_384)))
+    tracemalloc.start()
+    result, peak = impute(table, ["apple stoopid"]), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (result.explain("stoopid").donors[0], peak < 4 * 16_384**2 / 4) == ("stupid", True)

@@ -131,7 +131,9 @@ def test_demo_on_a_model_in_a_folder(tmp_path, capsys, language):
     tokenizer.save(str(tmp_path / "tokenizer.json"))
     save_file({"embeddings.word_embeddings.weight": language.table.array[:23]}, tmp_path / "model.safetensors")
     assert main(["demo", "--model", str(tmp_path)]) == 0
-    assert re.search("in the 21 whole-word rows.*1d10t <- idiot", capsys.readouterr().out, re.DOTALL)
+    assert re.search("the 21 whole-word rows.*1d10t <- idiot.*confidence", capsys.readouterr().out, re.DOTALL)
+    assert main(["demo", "--model", str(tmp_path), "flowr", "apple"]) == 0
+    assert re.search("flowr <- flower.*\n.*apple <- apple", capsys.readouterr().out)
     (tmp_path / "model.safetensors").unlink()
     assert main(["demo", "--model", str(tmp_path)]) == 1
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oovimpute.corpus.numbering
-from oovimpute import OovImputeError, read_corpus, tokenize
+from oovimpute import Corpus, OovImputeError, read_corpus, tokenize
 
 CELLS = [["Hello", "big", "world"], ["two", "lines", "here"], [], ["say", "it", "again"]]
 
@@ -114,6 +114,8 @@ def test_one_column_and_huge_cells(read):
         ("id,text\n1,a\n2,café\n".encode("cp1252"), ["text"], "line 3: this isn't utf-8"),
         ("id,text\n".encode("utf-16-le"), ["text"], "line 1: this isn't utf-8"),
         ("", ["text"], "empty"),
+        ("1,hello world\n2,a second row\n", None, "name the text columns"),
+        ("y\ttext\n" + "a\tb c\n" * 1000 + 'a\t"it starts\nb\tthe end"\n', None, "line 1002: a quote"),
         ("id,text\n1,\n", ["text"], "no words"),
     ],
 )
@@ -142,3 +144,60 @@ def test_a_named_encoding(read):
 def test_bad_corpora(corpus, message):
     with pytest.raises(OovImputeError, match=message):
         read_corpus(corpus)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (",text\n0,hello world\n1,the second comment\n", ["hello world", "the second comment"]),
+        (",,body\n0,a,hello world\n1,b,the second comment\n", ["hello world", "the second comment"]),
+        (",0\n0,hello world\n1,the second comment\n", ["hello world", "the second comment"]),
+        (",Export\nid,text\n1,good one\n2,bad one\n", ["good one", "bad one"]),
+        ('text\ngood one\n""\nbad one\n', ["good one", "", "bad one"]),
+        ('text\n""\ngood one\n""\n', ["", "good one", ""]),
+        ('y\ttext\na\t"it starts\nb\tit goes on\nc\tthe end"\n', ["it starts", "it goes on", "the end"]),
+        ('text\ty\n"So" he said\t1\nwho is 5" tall\t0\n', ["So he said", "who is 5 tall"]),
+        ('id\ttext\n1\t"if a:\n\treturn b"\n2\t"two\nlines"\n', ["if a return b", "two lines"]),
+        ("id,author,text\n1,Li Wei,今天天气\n2,Anna Smith,好\n", ["今天天气", "好"]),
+        ("id,author,comment\n1,李伟,今天天气\n2,王芳,我们走吧\n", ["今天天气", "我们走吧"]),
+    ],
+)
+def test_documents_line_up_with_rows(read, content, expected):
+    assert read(content) == [text.split() for text in expected]
+
+
+def test_a_row_of_empty_texts_keeps_its_place(read):
+    assert read("q,a\nx,y\n,\nz,\n", columns=["q", "a"]) == [["x"], ["y"], [], [], ["z"], []]
+
+
+def test_names_of_files_are_not_texts(tmp_path):
+    (tmp_path / "a").write_text("one")
+    for names in ([str(tmp_path / "a")], iter([str(tmp_path / "a")]), ["elsewhere.txt", "b.csv.gz"]):
+        with pytest.raises(OovImputeError, match=r"names of files.*pathlib\.Path"):
+            read_corpus(names)
+    assert len(read_corpus([str(tmp_path / "a"), "and a text"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "ids", "bounds"),
+    [
+        ("ab", [0, 1], [0, 9]),
+        ("ab", [0, 1], [0, 2, 1, 2]),
+        ("ab", [0, 1], [1, 2]),
+        ("ab", [0, 1], []),
+        ("ab", [0, 2], [0, 2]),
+        ("ab", [0, -1], [0, 2]),
+        ("ab", [0.5, 1], [0, 2]),
+        ("ab", [[0, 1]], [0, 1]),
+        ("aa", [0, 1], [0, 2]),
+    ],
+)
+def test_a_corpus_checks_its_arrays(words, ids, bounds):
+    with pytest.raises(OovImputeError, match="corpus"):
+        Corpus(list(words), ids, bounds)
+
+
+def test_a_long_text_is_read_in_parts(monkeypatch):
+    texts = ["a b", "Don't cut well-known words, " * 50, "c", "x" * 100]
+    monkeypatch.setattr(oovimpute.corpus.numbering, "BATCH_SIZE", 20)
+    assert list(read_corpus(texts, lowercase=True)) == [tokenize(text.lower()) for text in texts]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from oovimpute import OovImputeError, read_corpus, tokenize
+from oovimpute.corpus import json_values, text
 
 COLUMNS = {"id": [1, 2, 3], "Comment Text": ["héllo big world", None, "two\nlines here"], "label": ["x", "y", "x"]}
 RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in zip(*COLUMNS.values(), strict=True)]
@@ -129,3 +130,13 @@ def test_bad_files(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(OovImputeError, match=f"{name}.*{message}"):
         read_corpus(tmp_path / name)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_array_is_streamed(tmp_path, monkeypatch, indent):
+    """It may be far longer than a line may."""
+    for module in (text, json_values):
+        monkeypatch.setattr(module, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(text, "_PART", 37)
+    (path := tmp_path / "a.json").write_text(json.dumps(RECORDS * 300, indent=indent))
+    assert list(read_corpus(path)) == DOCUMENTS * 300

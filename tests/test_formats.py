@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from oovimpute import OovImputeError, OovImputeWarning, Vectors, load
+from oovimpute.errors import DamagedFileError
 from oovimpute.formats import binary, layout, text, writing
 
 
@@ -78,7 +79,7 @@ def test_a_word_cut_inside_a_character(read, content):
         ("3 2\na 1 2\nb 3 4\n", "declares 3 rows, but the file has 2"),
         ("1 2\na 1 2\nb 3 4\n", "declares 1 rows, but the file has 2"),
         ("1000000000 300\na 1 2\n", "declares 1,000,000,000 rows, above the limit"),
-        ("99999999 300\na 1 2\n", "line 2: expected 300 values"),
+        ("9999999 300\na 1 2\n", "line 2: expected 300 values"),
         ("1 1000000000\na 1 2\n", "above the limit"),
         ("a 1 2\nb inf 4\n", "line 2: the value 'inf' isn't finite"),
         ("a 1 2\nb 1e39 4\n", "line 2: the value '1e39' isn't finite"),
@@ -94,6 +95,10 @@ def test_a_word_cut_inside_a_character(read, content):
         (b"1 2\na " + f32(1, np.nan), "row 1, 'a', holds a value that isn't finite"),
         ("<!DOCTYPE html><html>", "web page"),
         ("a 1 2\n".encode("utf-16-le"), "UTF-16"),
+        ("0.1\t0.2\t0.3\n-0.4\t0.5\t0.6\n", "have no words.*metadata.tsv"),
+        ("0.1,0.2,0.3\n-0.4,0.5,0.6\n", "have no words"),
+        ("word,count,d0,d1\nsun,7,0.5,0.25\n", "only their values beside it.*'count'"),
+        ("word,0,1\nsun,0.5,\n", "row 1, 'sun', lacks a value"),
         (gzip.compress(gzip.compress(b"a 1 2\n")), "compressed twice"),
         (pickle.dumps({"a": [1]}), "pickle"),
     ],
@@ -226,3 +231,93 @@ def test_gensim_reads_what_we_write(tmp_path, language, suffix):
     keyed = pytest.importorskip("gensim.models").KeyedVectors
     language.table.save(path := tmp_path / f"table{suffix}")
     assert load(keyed.load_word2vec_format(path, binary=suffix == ".bin", no_header=suffix == ".txt")) == language.table
+
+
+SUN = {"sun": [0.5, 0.25], "null": [1, -2]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(f"{head}\nsun\t0.5\t0.25\nnull\t1\t-2\n" for head in ["word\t0\t1", "\t0\t1", "Token\t1\t2", "w\tV1\tV2"]),
+        "word 0 1\nsun 0.5 0.25\nnull 1 -2\n",
+        *(f"{head}sun,0.5,0.25\nnull,1,-2\n" for head in ["", ",0,1\n", "word,1,2\n", "\ufeffterm,x,y\r\n"]),
+        '"";"V1";"V2"\n"sun";0.5;0.25\n"null";1;-2\n',
+        ",word,0,1\n0,sun,0.5,0.25\n1,null,1,-2\n",
+        *(
+            b"2 2\nsun " + np.array(SUN["sun"], kind).tobytes() + end + b"null " + np.array([1, -2], kind).tobytes()
+            for kind in ("<f8", "<f2")
+            for end in (b"", b"\n")
+        ),
+    ],
+)
+def test_tables_as_other_programs_save_them(read, content):
+    assert read(content) == SUN
+    assert read(content, words=["null"]) == {"null": [1, -2]}
+    assert read(content, limit=1) == {"sun": [0.5, 0.25]}
+
+
+def test_words_that_only_look_like_another_layout(read):
+    assert read(", 0.5 1\n1,000 2 3\n") == {",": [0.5, 1], "1,000": [2, 3]}
+    assert read("a,b 0.5 1\n1,5 2 3\n") == {"a,b": [0.5, 1], "1,5": [2, 3]}
+    assert read("word 0 1\nb 2 3\n") == {"word": [0, 1], "b": [2, 3]}
+    assert read("7 0.5 1\n12 2 3\n") == {"7": [0.5, 1], "12": [2, 3]}
+
+
+@pytest.mark.parametrize("header", ["", "2 2\n"])
+def test_a_tab_ends_the_key(read, header):
+    rows, expected = ["sun\t0.1 0.25\n", "ENTITY/Web 2.0\t0.5 0.25\n"], {"ENTITY/Web 2.0": [0.5, 0.25]}
+    for content in (header + "".join(rows), header + "".join(rows[::-1])):
+        assert read(content) == expected | {"sun": [np.float32(0.1), 0.25]}
+        assert read(content, words=expected) == expected
+
+
+@pytest.mark.parametrize("blank", ["  0.4 0.5", " 4 -5", "\t4.0\t5"])
+@pytest.mark.parametrize("header", ["", "3 2\n"])
+@pytest.mark.parametrize("place", range(3))
+def test_a_row_with_no_word_spares_the_others(read, blank, header, place):
+    rows = ["sun 0.5 0.25", "null 1 -2"]
+    with pytest.warns(OovImputeWarning, match="1 of its rows have no word"):
+        assert read(header + "\n".join([*rows[:place], blank, *rows[place:], ""])) == SUN
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le", "utf-32"])
+def test_a_named_encoding(read, encoding):
+    content = "2 2\ncafé 1 2\ncafè 3 4\n".encode(encoding)
+    assert read(content, encoding=encoding) == {"café": [1, 2], "cafè": [3, 4]}
+    assert read(content, encoding=encoding, words=["cafè", "東京"]) == {"cafè": [3, 4]}
+    assert read(b"1 2\n\xe9t\xe9 " + f32(1, 2), encoding="cp1252", words=["été"]) == {"été": [1, 2]}
+    with pytest.raises(OovImputeError, match="'klingon' isn't a text encoding"):
+        read(content, encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    ("content", "is_cut"),
+    [
+        ("a 1 2\nb 3\nc 5 6\n", False),
+        ("a 1 2\nb 3 4\nc 5\n", False),
+        ("a 1 2\nb 3 4\nc 5", True),
+        ("1 2\na 1 2\nb 3 4\n", False),
+        ("3 2\na 1 2\nb 3 4\n", True),
+        (b"1 2\na " + f32(1, 2) + b"\nnotes", False),
+        (b"2 2\na " + f32(1, 2) + b"\nb " + f32(1), True),
+    ],
+)
+def test_only_a_cut_file_is_blamed_on_its_download(read, content, is_cut):
+    with pytest.raises(OovImputeError) as caught:
+        read(content)
+    assert isinstance(caught.value, DamagedFileError) == ("download" in str(caught.value)) == is_cut
+
+
+def test_data_frames_and_their_files(tmp_path):
+    pandas, polars = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    words = ["sun", "null", "NA", '"', "a,b", "new york", "12"]
+    table = Vectors(words, np.random.default_rng(0).standard_normal((len(words), 3)))
+    frame = pandas.DataFrame(table.array, words)
+    listed = polars.DataFrame({"id": range(len(words)), "word": words, "vector": table.array.tolist()})
+    frame.to_csv(tmp_path / "a.csv.gz")
+    frame.to_csv(tmp_path / "b.csv", header=False, sep=";")
+    frame.to_parquet(tmp_path / "c.parquet")
+    listed.write_parquet(tmp_path / "d.parquet")
+    for source in [frame, frame.reset_index(names="word").rename(columns=str), listed, *tmp_path.iterdir()]:
+        assert load(source) == table

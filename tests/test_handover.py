@@ -51,3 +51,15 @@ def test_in_a_pipeline_under_cross_validation(vectorizer, language):
         > 0.2
         > cross_val_score(with_zeros, texts, topics, cv=2).mean()
     )
+
+
+def test_scikit_learns_conventions(vectorizer):
+    from sklearn.exceptions import NotFittedError
+
+    model = vectorizer({"stupid": [4, 0], "idea": [0, 2]})
+    assert model.fit_transform(text for text in ["stupid", "idea"]).tolist() == [[4, 0], [0, 2]]
+    assert model.transform(["idea.txt"]).shape == (1, 2)
+    with pytest.raises(OovImputeError, match="no words"):
+        model.fit(["..."])
+    with pytest.raises(NotFittedError):
+        model.transform(["idea"])

@@ -106,6 +106,7 @@ def test_fillers(language):
         ({"words": "cat"}, "list of words"),
         ({"words": ["x"], "method": "best"}, "unknown method"),
         ({"words": ["x"], "seed": -1}, "seed"),
+        ({"words": ["x"], "trainer": "typo"}, "unknown trainer"),
     ],
 )
 def test_bad_jobs(options, message):

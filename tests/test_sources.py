@@ -8,9 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 import warnings
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fuzz
 import numpy as np
@@ -20,7 +18,6 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
 from oovimpute import OovImputeError, Vectors, impute, load
-from oovimpute.formats import downloads
 
 TEXT, TABLE = b"a 1 2\nb 3 4\n", {"a": [1, 2], "b": [3, 4]}
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zip": lambda data: zipped({"d/v.txt": data})}
@@ -83,62 +80,23 @@ def test_a_very_long_first_word(tmp_path, suffix):
     assert load(tmp_path / f"v{suffix}") == table
 
 
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    """Serves `files[path]`, and promises `extra` more bytes than it sends."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            web.requests.append(self.path)
-            content = web.files.get(self.path.partition("?")[0])
-            self.send_response(404 if content is None else 200)
-            if web.extra is not None:
-                self.send_header("Content-Length", str(len(content or b"") + web.extra))
-            self.end_headers()
-            self.wfile.write(content or b"")
-
-        def log_message(self, *_):
-            pass
-
-    monkeypatch.setenv("OOVIMPUTE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as web:
-        web.files, web.requests, web.extra, web.url = {}, [], 0, f"http://127.0.0.1:{web.server_port}"
-        threading.Thread(target=web.serve_forever, args=[0.01]).start()
-        yield web
-        web.shutdown()
+def test_an_archive_with_one_table_and_some_notes(tmp_path):
+    load(TABLE).save(tmp_path / "model.bin")
+    notes = {"README": "Hello", "meta.json": "{}", "LICENSE.txt": "MIT", "model.txt": TEXT}
+    for more in ({}, {"model.bin": (tmp_path / "model.bin").read_bytes()}):
+        (tmp_path / "200.zip").write_bytes(zipped(notes | more))
+        assert load(tmp_path / "200.zip") == TABLE
 
 
-def test_a_url_and_a_well_known_name_are_fetched_once(server, monkeypatch, capsys):
-    server.files["/glove.6B.zip"] = zipped({"glove.6B.50d.txt": TEXT, "glove.6B.100d.txt": "a 1 2 3"})
-    local = {name: f"{server.url}/{url.rpartition('/')[2]}" for name, url in downloads._BY_LOWER_CASE.items()}
-    monkeypatch.setattr(downloads, "_BY_LOWER_CASE", local)
-    with pytest.raises(OovImputeError, match="several files"):
-        load(f"{server.url}/glove.6B.zip")
-    assert load(f"{server.url}/glove.6B.zip#glove.6B.50d.txt") == load("glove.6B.50d") == TABLE
-    assert impute("GloVe.6b.100d", ["a"]) == {"a": [1, 2, 3]}
-    assert (server.requests, capsys.readouterr().err) == (["/glove.6B.zip"], "")
-    with pytest.raises(OovImputeError, match=r"well-known names are glove\.6B\.50d"):
-        load("glove.6B.51d")
+def test_a_model_that_is_not_cached_says_that_we_are_offline(tmp_path):
+    command = [sys.executable, "-m", "oovimpute", "convert", "hf://some/model", tmp_path / "a.vec"]
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
+    assert "is offline" in subprocess.run(command, env=offline, capture_output=True, text=True).stderr
 
 
-@pytest.mark.parametrize(
-    ("content", "extra", "message"),
-    [
-        (b"a 1 2\n", 6, "download failed"),  # Cut between two rows, which the file itself wouldn't show.
-        (gzip.compress(TEXT)[:-6], None, "repeat it"),
-        (b"<html>Log in to the Wi-Fi", 0, "web page"),
-        (b'{"error": "try later"}', 0, "expected a word"),
-        (None, 0, "HTTP 404"),
-    ],
-)
-def test_a_failed_download_is_not_kept(server, tmp_path, content, extra, message):
-    server.files["/v"], server.extra = content, extra
-    with pytest.raises(OovImputeError, match=message) as caught:
-        load(f"{server.url}/v?token=secret")
-    assert (list((tmp_path / "cache").iterdir()), "secret" in str(caught.value)) == ([], False)
-    server.files["/v"], server.extra = TEXT, 0
-    assert load(f"{server.url}/v?token=secret") == TABLE
+def test_a_saved_spacy_pipeline(tmp_path):
+    load(TABLE).to_spacy(pytest.importorskip("spacy").blank("en")).to_disk(tmp_path / "pipeline")
+    assert load(tmp_path / "pipeline") == load(tmp_path) == TABLE
 
 
 def tiny_tokenizer(kind):
@@ -250,6 +208,7 @@ def test_ngrams_are_evidence_for_the_blend(tmp_path):
     ngrams = impute(path, words=words, method="subword")["ქართული"]
     assert [own.explain("ქართული").evidence for own in (with_ngrams, without)] == ["subwords", "none"]
     assert np.corrcoef(with_ngrams["ქართული"], ngrams)[0, 1] > 0.99
+    assert impute(path, words=words, method="subword").explain("ქართული").evidence == "subwords"
     assert with_ngrams["Apple"].tobytes() == load(path)["apple"].tobytes()
 
 

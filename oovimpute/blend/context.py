@@ -5,12 +5,13 @@ from itertools import pairwise
 import numpy as np
 
 from oovimpute.arrays import offsets
+from oovimpute.blas import serial_blas
 from oovimpute.blend.occurrences import Occurrences
 from oovimpute.blend.ridge import fit_ridge_leaving_out
 from oovimpute.blend.space import MOST_AXES, Space, normalised
 from oovimpute.corpus.shards import Sharded
 from oovimpute.kernels.contexts import add_contexts
-from oovimpute.runtime import for_spans, serial_blas, spans
+from oovimpute.runtime import for_spans, spans
 
 WIDTHS = (MOST_AXES, 128, 64, 64)  # Principal components kept of each view.
 BANDS, RARE_BANDS = 7, 3  # Of counts: 1, 2 to 3, 4 to 7, and so on.

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from oovimpute.blas import serial_blas
 from oovimpute.blend.context import SPOTS_PER_PASS, ContextModel
 from oovimpute.blend.evidence import EDIT_COLUMNS, WIDTH, Queries, Witness
 from oovimpute.blend.examples import Examples, make_examples
@@ -20,7 +21,7 @@ from oovimpute.blend.spelling import DONORS, fold
 from oovimpute.blend.subwords import add_subwords
 from oovimpute.guesses import Guesses
 from oovimpute.job import Job
-from oovimpute.runtime import for_spans, parallel_map, progress_bar, serial_blas, spans
+from oovimpute.runtime import for_spans, parallel_map, progress_bar, spans
 from oovimpute.vectors import Vectors
 
 WORDS_PER_TASK = 2**13
@@ -62,10 +63,10 @@ def _impute(job: Job, guess: Callable[..., Guesses], spots: np.ndarray, contexts
                 yield words, spots[part][span], None if predicted is None else predicted[span]
 
     guesses, done = Guesses.of(np.empty((len(spots), job.table.dim), np.float32)), 0
-    with job.sharing(guess) as starmap, progress_bar("Imputing", len(spots), " words") as bar:
+    with job.sharing(guess) as starmap, progress_bar("Imputing", len(spots), " words") as advance:
         for part in starmap(calls()):
             guesses.put(slice(done, done := done + len(part.vectors)), part)
-            bar.update(len(part.vectors))
+            advance(len(part.vectors))
     return guesses
 
 

@@ -1,11 +1,11 @@
 """A fitted blend: from words to vectors."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from oovimpute.blas import serial_blas
 from oovimpute.blend.evidence import EDIT_COLUMNS, Queries, Witness
 from oovimpute.blend.morphology import EditWorth, affix_shares
 from oovimpute.blend.network import Layers
@@ -15,9 +15,10 @@ from oovimpute.blend.space import normalised
 from oovimpute.blend.spelling import fold
 from oovimpute.blend.variants import plain_rows
 from oovimpute.codes import Packed
+from oovimpute.forks import lazy
 from oovimpute.guesses import Evidence, Guesses, neutral_vector
 from oovimpute.kernels.likeness import Pair
-from oovimpute.runtime import for_spans, serial_blas
+from oovimpute.runtime import for_spans
 from oovimpute.vectors import Vectors
 
 VALUES_PER_BLOCK = 2**16  # Words times dimensions: a block's donors then fit in the CPU's cache.
@@ -63,7 +64,7 @@ class Blend:
     def table(self) -> Vectors:
         return self.witness.table
 
-    @cached_property
+    @lazy
     def _neutral(self) -> np.ndarray:
         return neutral_vector(self.table.array)
 

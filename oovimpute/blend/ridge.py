@@ -4,7 +4,8 @@ from functools import reduce
 
 import numpy as np
 
-from oovimpute.runtime import parallel_map, serial_blas, spans
+from oovimpute.blas import serial_blas
+from oovimpute.runtime import parallel_map, spans
 
 PENALTIES = [4.0**power for power in range(-1, 7)]
 

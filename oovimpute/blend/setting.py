@@ -3,13 +3,13 @@
 import numpy as np
 
 from oovimpute.arrays import first_bad_row, lengths, not_finite
+from oovimpute.blas import serial_blas
 from oovimpute.blend.context import draw_like_missing
 from oovimpute.blend.occurrences import Occurrences
 from oovimpute.blend.space import Space
 from oovimpute.blend.variants import plain_rows
 from oovimpute.corpus.shards import Sharded
 from oovimpute.errors import OovImputeError
-from oovimpute.runtime import serial_blas
 from oovimpute.vectors import Vectors
 
 MOST_ANCHORS, COMMONEST = 30_000, 3000

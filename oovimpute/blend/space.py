@@ -18,6 +18,15 @@ def normalised(rows: np.ndarray) -> np.ndarray:
     return rows / np.sqrt(np.einsum("...d,...d->...", rows, rows) + 1e-20)[..., None]
 
 
+def principal_axes(rows: np.ndarray) -> np.ndarray:
+    """Return the strongest axes, as columns. Wide rows are first reduced to a sketch, so the cost is linear."""
+    if rows.shape[1] <= 3 * MOST_AXES:
+        return np.linalg.eigh(rows.T @ rows)[1][:, : -MOST_AXES - 1 : -1].copy()
+    sketch = np.random.default_rng(0).standard_normal((len(rows), min(len(rows), 2 * MOST_AXES)), np.float32)
+    basis = np.linalg.qr(rows.T @ np.linalg.qr(rows @ (rows.T @ sketch))[0])[0]
+    return basis @ principal_axes(rows @ basis)
+
+
 @dataclass(frozen=True)
 class Space:
     array: np.ndarray
@@ -32,7 +41,7 @@ class Space:
         if not with_axes:
             return cls(array, centre, np.empty((len(centre), 0), np.float32))
         sample = gather_directions(array, np.ascontiguousarray(rows[:: len(rows) // 4096 + 1]), centre)
-        return cls(array, centre, np.linalg.eigh(sample.T @ sample)[1][:, : -MOST_AXES - 1 : -1].copy())
+        return cls(array, centre, principal_axes(sample))
 
     def directions(self, rows: np.ndarray) -> np.ndarray:
         """Return the table's `rows` in this space; zeros for -1."""

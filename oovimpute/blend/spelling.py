@@ -14,6 +14,7 @@ from oovimpute.kernels.likeness import FEATURES
 from oovimpute.runtime import parallel_map
 
 DONORS = 40
+LONGEST_NORMALISED = 512  # Unicode normalisation takes quadratic time on a run of combining marks.
 
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and invisible characters. The marks of other
 # scripts are letters in all but name.
@@ -27,7 +28,7 @@ def strip_accents(word: str) -> str:
 
 
 def _fold(word: str) -> str:
-    word = _BREAKS.sub("-", _CAMEL_HUMP.sub("-", strip_accents(word)).casefold())
+    word = _BREAKS.sub("-", _CAMEL_HUMP.sub("-", strip_accents(word[:LONGEST_NORMALISED])).casefold())
     return word.strip("-") or word
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from oovimpute.blend.spelling import strip_accents
+from oovimpute.blend.spelling import LONGEST_NORMALISED, strip_accents
 from oovimpute.vectors import Vectors
 
 
@@ -17,7 +17,7 @@ def plain_rows(table: Vectors, words: Iterable[str], sizes: np.ndarray) -> np.nd
     words = list(words)
     rows = table.rows(words)
     for i in np.flatnonzero(rows < 0).tolist():
-        if not (words[i].isascii() and words[i].islower()):
+        if not (words[i].isascii() and words[i].islower()) and len(words[i]) <= LONGEST_NORMALISED:
             word, bare = unicodedata.normalize("NFC", words[i]), strip_accents(words[i])
             titled = [word.capitalize()] if word.isupper() else []
             forms = table.rows([word, word.lower(), *titled, bare, bare.casefold()])

@@ -10,6 +10,7 @@ import numpy as np
 
 from oovimpute.corpus.numbering import Piece, Reading, Tokenizer, Vocabulary, no_words
 from oovimpute.corpus.shards import Call, Result, Shard
+from oovimpute.errors import OovImputeError, word_list
 from oovimpute.runtime import configured, parallel_map, spans
 
 __all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus"]
@@ -22,6 +23,18 @@ class Corpus:
     words: list[str]
     ids: np.ndarray
     bounds: np.ndarray
+
+    def __post_init__(self) -> None:
+        words, ids, bounds = word_list(self.words), np.asarray(self.ids), np.asarray(self.bounds)
+        if any(array.ndim != 1 or (array.size and array.dtype.kind not in "iu") for array in (ids, bounds)):
+            raise OovImputeError("a corpus's ids and bounds must each be one row of whole numbers")
+        if len(set(words)) != len(words):
+            raise OovImputeError("a corpus's words must be distinct")
+        if ids.size and not 0 <= ids.min() <= ids.max() < len(words):
+            raise OovImputeError(f"a corpus of {len(words):,} words has ids from {ids.min():,} to {ids.max():,}")
+        if not bounds.size or bounds[0] != 0 or bounds[-1] != len(ids) or (bounds[1:] < bounds[:-1]).any():
+            raise OovImputeError(f"a corpus's bounds must rise from 0 to its number of ids, {len(ids):,}")
+        vars(self).update(words=words, ids=np.require(ids, np.int32, "CW"), bounds=np.require(bounds, np.int64, "CW"))
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -81,10 +94,10 @@ def read_corpus(
     allow_empty : bool
         A corpus with no words is otherwise an error.
     """
-    if isinstance(corpus, Corpus) and not lowercase:
+    if isinstance(corpus, Corpus) and len(corpus.ids) and not lowercase:
         return corpus
     vocabulary = Vocabulary()
-    with configured(progress=progress):
+    with configured(progress=progress, uses_blas=False):
         ids, bounds = Piece.joining(Reading(columns, tokenizer, lowercase, encoding).pieces(corpus, vocabulary))
     words, _, places = vocabulary.by_frequency()
     if not words and not allow_empty:

@@ -1,5 +1,6 @@
 """From a corpus's source to pieces of integer ids, and the vocabulary that they add up to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from oovimpute.runtime import parallel_map, progress_bar
 
 Tokenizer = Callable[[str], Iterable[str]]
 BATCH_SIZE = 2**22  # Characters of text in a piece.
+_SPACE, _MARK = re.compile(r"\s"), re.compile(r"\W")
 
 
 class Vocabulary:
@@ -85,16 +87,37 @@ class Reading:
         documents = self.documents(corpus)
         if self.tokenizer is not None or self.lowercase:
             documents = map(self._prepare, documents)
-        with progress_bar("Reading corpus", None, " tokens") as bar:
-            for words, places, lengths, counts in parallel_map(_split, _batches(documents), most=4):
-                yield Piece(vocabulary.add(words, counts)[places], offsets(lengths))
-                bar.update(len(places))
+        unfinished: list[np.ndarray] = []  # The ids of a long text's earlier parts.
+        with progress_bar("Reading corpus", None, " tokens") as advance:
+            for words, places, lengths, counts, goes_on in parallel_map(self._split, _batches(documents), most=4):
+                unfinished.append(vocabulary.add(words, counts)[places])
+                advance(len(places))
+                if not goes_on:
+                    lengths[0] += sum(map(len, unfinished[:-1]))
+                    piece, unfinished = Piece(np.concatenate(unfinished), offsets(lengths)), []
+                    yield piece
 
     def _prepare(self, document: Document) -> Document:
-        if isinstance(document, str):
-            text = document.lower() if self.lowercase else document
-            return text if self.tokenizer is None else word_list(self.tokenizer(text), "the tokenizer's result")
-        return [token.lower() for token in document] if self.lowercase else document
+        if not isinstance(document, str):
+            return [token.lower() for token in document] if self.lowercase else document
+        if self.tokenizer is None:
+            return document
+        return word_list(self.tokenizer(document.lower() if self.lowercase else document), "the tokenizer's result")
+
+    def _split(self, batch: "_Batch") -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray, bool]:
+        """Return some words, each token's place among them, each document's length, and the words' counts."""
+        from oovimpute.corpus.tokens import number_tokens  # By need: a job with no corpus may not need numba.
+
+        documents = batch.documents
+        if isinstance(documents[0], str):
+            words, places, lengths = number_tokens(
+                [text.lower() for text in documents] if self.lowercase else documents
+            )
+        else:  # An empty token, as "a  b".split(" ") leaves, is no word.
+            documents = [[token for token in tokens if token] if "" in tokens else tokens for tokens in documents]
+            words, lengths = list(chain.from_iterable(documents)), np.array(list(map(len, documents)), np.int64)
+            places = np.arange(len(words))
+        return words, places, lengths, np.bincount(places, minlength=len(words)), batch.goes_on
 
 
 def no_words(corpus: Any) -> OovImputeError:
@@ -102,28 +125,35 @@ def no_words(corpus: Any) -> OovImputeError:
     return OovImputeError(f"{f'{alone}: ' if isinstance(alone, str | PathLike) else ''}the corpus holds no words")
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Any]]:
-    """Yield lists of texts, and lists of token lists."""
+class _Batch(NamedTuple):
+    documents: list[Any]  # All texts, or all lists of tokens.
+    goes_on: bool = False  # It is a part of one long text, whose rest opens the next batch.
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[_Batch]:
     for kind, run in groupby(documents, type):
-        batch, size, weight = [], 0, 1 if issubclass(kind, str) else 8
+        batch, size, is_text = [], 0, issubclass(kind, str)
         for document in run:
+            if is_text and len(document) > 2 * BATCH_SIZE:
+                yield from [_Batch(batch)] if batch else ()
+                batch, size = [], 0
+                yield from _parts(document)  # type: ignore[arg-type]
+                continue
             batch.append(document)
-            size += 8 + len(document) * weight
+            size += 8 + len(document) * (1 if is_text else 8)
             if size >= BATCH_SIZE:
-                yield batch
+                yield _Batch(batch)
                 batch, size = [], 0
         if batch:
-            yield batch
+            yield _Batch(batch)
 
 
-def _split(batch: list[Any]) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
-    """Return some words, each token's place among them, each document's length, and the words' counts."""
-    from oovimpute.corpus.tokens import number_tokens  # By need: a job with no corpus may not need numba.
-
-    if isinstance(batch[0], str):
-        words, places, lengths = number_tokens(batch)
-    else:  # An empty token, as "a  b".split(" ") leaves, is no word.
-        batch = [[token for token in tokens if token] if "" in tokens else tokens for tokens in batch]
-        words, lengths = list(chain.from_iterable(batch)), np.array([len(tokens) for tokens in batch], np.int64)
-        places = np.arange(len(words))
-    return words, places, lengths, np.bincount(places, minlength=len(words))
+def _parts(text: str) -> Iterator[_Batch]:
+    """Cut a long text at white space or, if a million characters hold none, at any mark."""
+    start = 0
+    while (at := start + BATCH_SIZE) < len(text) and (
+        cut := _SPACE.search(text, at, at + 2**20) or _MARK.search(text, at + 2**20)
+    ):
+        yield _Batch([text[start : cut.start()]], goes_on=True)
+        start = cut.start()
+    yield _Batch([text[start:]])

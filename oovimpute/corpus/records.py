@@ -1,26 +1,23 @@
-"""Read the text columns of records: dicts, JSON, dataframes and Parquet."""
+"""Read the text columns of records: dicts, dataframes and Parquet."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from numbers import Number
-from pathlib import Path
 from typing import Any
 
-from oovimpute.corpus.columns import SAMPLE_ROWS, Columns, plain
+from oovimpute.corpus.columns import SAMPLE_ROWS, Columns, first_few, plain
 from oovimpute.errors import OovImputeError
 from oovimpute.streams import Stream
 
-MAX_JSON_CHARACTERS = 2**30  # Of JSON that isn't one value a line, and so is read whole.
 _BATCH_ROWS = 1024
-_SPACE = re.compile(r"\s*")
 
 
 def record_cells(source: object, records: Iterable[Any], columns: Columns) -> Iterator[Any]:
     """Yield the chosen fields of each record. A record may lack one, but some of the first must have it."""
     rest = (_checked(source, number, record) for number, record in enumerate(records, 1))
-    sample = list(islice(rest, SAMPLE_ROWS))
+    sample = first_few(
+        rest, lambda record: sum(len(value) for value in record.values() if isinstance(value, str | list))
+    )
     if not sample:
         return
     spellings: dict[str, Any] = {}
@@ -46,54 +43,6 @@ def _checked(source: object, number: int, record: Any) -> Mapping[Any, Any]:
 def _cell(value: Any) -> Any:
     """A comment that reads "42" is a number once a spreadsheet has had it."""
     return str(value) if isinstance(value, Number) and value == value else value
-
-
-def json_values(path: Path, lines: Iterator[str], is_one_value: bool) -> Iterator[Any]:
-    """Yield the value on each line. If values span lines, or `is_one_value`, an outer array's items."""
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    number, first = next(numbered, (1, ""))
-    try:
-        if is_complete_json(first):
-            for number, line in chain([(number, first)], numbered):  # noqa: B020, B007
-                yield from _items(json.loads(line, strict=False), is_one_value)
-            return
-        text, decoder = _whole(path, chain([first], lines)), json.JSONDecoder(strict=False)
-        at = _skip_space(text, 0)
-        while at < len(text):
-            value, at = decoder.raw_decode(text, at)
-            yield from _items(value, True)
-            at = _skip_space(text, at)
-    except OovImputeError:
-        raise
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError):
-            number += error.doc.rstrip().count("\n", 0, error.pos)
-        raise OovImputeError(f"{path}, line {number}: this isn't JSON ({getattr(error, 'msg', error)})") from error
-
-
-def is_complete_json(text: str) -> bool:
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def _items(value: Any, is_outer: bool) -> list[Any]:
-    return value if isinstance(value, list) and (is_outer or (value and isinstance(value[0], dict))) else [value]
-
-
-def _skip_space(text: str, at: int) -> int:
-    return _SPACE.match(text, at).end()  # type: ignore[union-attr]
-
-
-def _whole(path: Path, lines: Iterator[str]) -> str:
-    kept, size = [], 0
-    for line in lines:
-        kept.append(line)
-        if (size := size + len(line)) > MAX_JSON_CHARACTERS:
-            raise OovImputeError(f"{path}: above the limit of {MAX_JSON_CHARACTERS:,} characters; use JSON Lines")
-    return "".join(kept)
 
 
 def frame_cells(frame: Any, columns: Columns) -> Iterator[Any]:

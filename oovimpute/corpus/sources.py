@@ -1,18 +1,34 @@
 """Turn files, tables and iterables into one stream of documents."""
 
 import io
+import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from oovimpute.corpus.columns import Columns
-from oovimpute.corpus.files import cells_of, list_files, read_file, read_lines
+from oovimpute.corpus.files import SUFFIXES, cells_of, list_files, read_file, read_text
 from oovimpute.corpus.records import frame_cells, plain_values
-from oovimpute.errors import OovImputeError, word_list
+from oovimpute.corpus.text import Text
+from oovimpute.errors import OovImputeError, excerpt, word_list
+from oovimpute.streams import content_suffix
 
 Document = str | list[str]
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Documents that are taken as they are, whatever they look like."""
+
+    texts: Iterable[Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.texts)
 
 
 def read_documents(corpus: Any, columns: Columns, encoding: str) -> Iterator[Document]:
@@ -34,7 +50,7 @@ def _is_dict_of_tables(corpus: Any) -> bool:
 
 def _items(corpus: Any, columns: Columns) -> Iterable[Any]:
     if isinstance(corpus, io.TextIOBase) and columns.wanted:
-        return read_lines(Path(str(getattr(corpus, "name", "the stream"))), iter(corpus), columns)
+        return read_text(Text(Path(str(getattr(corpus, "name", "the stream"))), corpus), columns)  # type: ignore[arg-type]
     if hasattr(corpus, "collect_batches"):  # A lazy frame of polars.
         return (cell for batch in corpus.collect_batches() for cell in frame_cells(batch, columns))
     is_dataset = hasattr(corpus, "column_names") and hasattr(corpus, "__len__")
@@ -42,7 +58,26 @@ def _items(corpus: Any, columns: Columns) -> Iterable[Any]:
         return frame_cells(corpus, columns)
     if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
         raise OovImputeError(f"a corpus is a path or an iterable of texts, not {type(corpus).__name__}")
-    return cells_of("the records", plain_values(corpus), columns)
+    if isinstance(corpus, Texts):
+        return cells_of("the records", plain_values(corpus.texts), columns)
+    return cells_of("the records", _unless_file_names(iter(plain_values(corpus))), columns)
+
+
+def _unless_file_names(items: Iterator[Any]) -> Iterator[Any]:
+    """Refuse what `glob.glob` gives. The files aren't read instead, since a text must never open one."""
+    first = list(islice(items, 20))
+    if first and all(isinstance(item, str) and _names_a_file(item) for item in first):
+        raise OovImputeError(
+            f"the corpus's texts are names of files, such as {excerpt(first[0])}; to read the files, pass "
+            "[pathlib.Path(name) for name in names]; to read the names, pass lists of tokens"
+        )
+    return chain(first, items)
+
+
+def _names_a_file(text: str) -> bool:
+    if len(text) > 1000 or not re.search(r"[./\\]\w", text):
+        return False
+    return os.path.exists(text) or (" " not in text and content_suffix(Path(text)) in SUFFIXES)  # noqa: PTH110
 
 
 def _documents(items: Iterable[Any], columns: Columns, encoding: str, source: str) -> Iterator[Document]:

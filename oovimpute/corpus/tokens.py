@@ -6,6 +6,7 @@ import numpy as np
 
 from oovimpute.arrays import offsets
 from oovimpute.codes import code_points
+from oovimpute.errors import check_count
 from oovimpute.kernels import strings
 
 _SPECIAL = {
@@ -40,6 +41,7 @@ def number_tokens(texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
 
 
 def _find(text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    check_count("the length of a text", len(text), least=0, most=2**31 - 3)
     codes = code_points(text + "  ")
     kinds = strings.look_up(_KINDS, codes)
     if kinds.max() == _UNSEEN:

@@ -8,9 +8,11 @@ from typing import Any
 
 from oovimpute.arrays import unit_rows
 from oovimpute.errors import OovImputeError, check_count, word_list
-from oovimpute.formats.downloads import WELL_KNOWN, downloaded, url_of
+from oovimpute.formats.batches import Request
+from oovimpute.formats.downloads import downloaded
 from oovimpute.formats.files import read_file
-from oovimpute.formats.objects import from_object
+from oovimpute.formats.names import EXAMPLES, url_of
+from oovimpute.formats.objects import from_object, read_spacy_folder
 from oovimpute.runtime import configured
 from oovimpute.streams import split_archive
 from oovimpute.vectors import Vectors
@@ -25,6 +27,7 @@ def load(
     words: Iterable[str] | None = None,
     limit: int | None = None,
     normalize: bool = False,
+    encoding: str = "utf-8",
     threads: int | None = None,
     progress: bool = False,
 ) -> Vectors:
@@ -43,12 +46,14 @@ def load(
         Read only the source's first `limit` rows.
     normalize : bool
         Scale each row to length 1. Zero rows stay zero.
+    encoding : str
+        The encoding of a file's words. It is never guessed.
     """
     wanted = None if words is None else set(word_list(words))
     if limit is not None:
         check_count("limit", limit, least=0)
-    with configured(threads, progress):
-        table, is_fresh = _read(source, wanted, limit)
+    with configured(threads, progress, uses_blas=False):
+        table, is_fresh = _read(source, Request(wanted, limit, encoding))
         if not is_fresh and (wanted is not None or limit is not None or normalize):
             table = _select(table, wanted, limit)
         if normalize:  # In place, so that the table is never held twice.
@@ -71,21 +76,23 @@ def local_path(source: Source) -> Path | None:
     except OovImputeError as error:
         if path.suffix.lower() in (".txt", ".vec", ".bin", ".oov", ".zip", ".gz") or path.is_absolute():
             raise
-        others = f"a Hugging Face model is hf://NAME, and the well-known names are {', '.join(WELL_KNOWN)}"
+        others = f"a Hugging Face model is hf://NAME, and well-known names are such as {EXAMPLES}"
         raise OovImputeError(f"{error}; {others}") from error
     return path
 
 
-def _read(source: Source, wanted: set[str] | None, limit: int | None) -> tuple[Vectors, bool]:
+def _read(source: Source, request: Request) -> tuple[Vectors, bool]:
     """Return a table, and whether it is a fresh one of only the wanted rows."""
     if not isinstance(source, str | PathLike):
         return from_object(source), False
     path = local_path(source)
     if path is not None and not path.is_dir():
-        return read_file(path, wanted, limit)
+        return read_file(path, request)
     if path is None and (url := url_of(str(source))):
         with downloaded(url) as copy:
-            return read_file(copy, wanted, limit)
+            return read_file(copy, request)
+    if path is not None and (table := read_spacy_folder(path)) is not None:
+        return table, False
     from oovimpute.formats.models import read_model
 
     return read_model(path or _ON_HUB.sub(r"\1", str(source))), False

@@ -1,126 +1,100 @@
 """Read a vector file of any format into a table."""
 
 import io
+import re
 import shutil
 import tempfile
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from oovimpute.errors import OovImputeError, check_count, excerpt, listing, naming_file, warn
-from oovimpute.formats.layout import FASTTEXT_START, MAX_ROWS, NATIVE_START, Batch, Layout, read_layout
-from oovimpute.runtime import progress_bar
-from oovimpute.streams import Stream, members
+from oovimpute.errors import OovImputeError, naming_file
+from oovimpute.formats.batches import Request, Rows, gather
+from oovimpute.formats.layout import NUMBER, read_layout
+from oovimpute.signatures import refuse_foreign, web_page_error
+from oovimpute.streams import Stream, members, single_member
 from oovimpute.vectors import Vectors
 
-
-def read_file(path: Path, wanted: set[str] | None, limit: int | None) -> tuple[Vectors, bool]:
-    """Return the table, and whether `wanted` and `limit` are already applied to it."""
-    with members(path) as inside:
-        if len(inside) > 1:
-            names = listing([member.path.name for member in inside])
-            example = f"{inside[0].path}, or URL#{inside[0].path.name}"
-            raise OovImputeError(f"{path}: it holds several files: {names}; name one, as in {example}")
-        with inside[0].open() as stream, naming_file(path, "read"):
-            if NATIVE_START.match(stream.head):
-                from oovimpute.formats.native import read_native
-
-                with stream.seekable() as file:
-                    return read_native(stream.path, file), False
-            if FASTTEXT_START.match(stream.head):
-                return _read_fasttext(stream, wanted, limit), True
-            if stream.is_utf16 or (b"\r" in stream.head and b"\n" not in stream.head):
-                return _read_recoded(stream, wanted, limit), True
-            return _read_rows(stream, wanted, limit), True
+_DECIMAL_COMMAS = re.compile(rb"[^ \t]*+(?:[ \t]++-?\d++(?:,\d++)?)++")
 
 
-def _read_fasttext(stream: Stream, wanted: set[str] | None, limit: int | None) -> Vectors:
+def read_file(path: Path, request: Request) -> tuple[Vectors, bool]:
+    """Return the table, and whether the request is already applied to it."""
+    with members(path) as inside, single_member(path, inside).open() as stream, naming_file(path, "read"):
+        refuse_foreign(stream.path, kind := stream.kind)
+        if kind == "web page":
+            raise web_page_error(stream.path)
+        if kind == "safetensors":
+            from oovimpute.formats.native import read_native
+
+            with stream.seekable() as file:
+                return read_native(stream.path, file), False
+        if kind == "fasttext":
+            return _read_fasttext(stream, request), True
+        if kind == "parquet":
+            from oovimpute.formats.frames import arrow_errors, open_parquet
+
+            with stream.seekable() as file, arrow_errors(stream.path):
+                return _table(open_parquet(stream.path, file, request), request), True
+        if kind == "utf-16" and request.encoding == "utf-8":
+            request = replace(request, encoding="utf-16")
+        if "1 \n".encode(request.encoding) != b"1 \n" or (b"\r" in stream.head and b"\n" not in stream.head):
+            return _read_recoded(stream, request), True
+        return _read_rows(stream, request), True
+
+
+def _table(rows: Rows, request: Request) -> Vectors:
+    return Vectors._checked(*gather(rows, request))
+
+
+def _read_fasttext(stream: Stream, request: Request) -> Vectors:
     from oovimpute.formats.fasttext import open_model
 
     with stream.seekable() as file:
-        model, layout, batches = open_model(stream.path, file, wanted, limit)
-    table = _gather(layout, batches, None, None)
+        model, rows = open_model(stream.path, file, request)
+    table = _table(rows, Request(encoding=request.encoding))
     table._fasttext = model
     return table
 
 
-def _read_recoded(stream: Stream, wanted: set[str] | None, limit: int | None) -> Vectors:
+def _read_recoded(stream: Stream, request: Request) -> Vectors:
     """Read UTF-16, as PowerShell writes it, or lines that end in a lone carriage return."""
-    text = io.TextIOWrapper(stream.file, "utf-16" if stream.is_utf16 else "utf-8", "surrogateescape")
+    text = io.TextIOWrapper(stream.file, request.encoding, "surrogateescape")
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogateescape", newline="\n") as copy:
         try:
             shutil.copyfileobj(text, copy)
         except UnicodeError as error:
-            raise OovImputeError(f"{stream.path}: it starts as UTF-16 text, but isn't: {error}") from error
+            raise OovImputeError(f"{stream.path}: it isn't {request.encoding.upper()} text: {error}") from error
         copy.seek(0)
-        return _read_rows(Stream(stream.path, copy.buffer, copy.buffer), wanted, limit)  # type: ignore[arg-type]
+        recoded = Stream(stream.path, copy.buffer, copy.buffer)  # type: ignore[arg-type]
+        return _read_rows(recoded, replace(request, encoding="utf-8"))
 
 
-def _read_rows(stream: Stream, wanted: set[str] | None, limit: int | None) -> Vectors:
+def _read_rows(stream: Stream, request: Request) -> Vectors:
+    if separator := _csv_separator(stream):
+        from oovimpute.formats.frames import arrow_errors, open_csv
+
+        with arrow_errors(stream.path):
+            return _table(open_csv(stream, separator, request), request)
     layout = read_layout(stream)
+    request.check_rows(layout.path, layout.rows or 0)
     # Imported by need: binary files are read without numba.
     if layout.binary:
         from oovimpute.formats.binary import read_batches
     else:
         from oovimpute.formats.text import read_batches
-    return _gather(layout, read_batches(layout, stream.file, wanted, limit), wanted, limit)
+    batches = read_batches(layout, stream.file, request)
+    rows = Rows(layout.path, layout.dim, batches, layout.rows, layout.expected_rows, layout.size, not layout.binary)
+    return _table(rows, request)
 
 
-def _gather(layout: Layout, batches: Iterator[Batch], wanted: set[str] | None, limit: int | None) -> Vectors:
-    index: dict[str, int] = {}
-    array = np.empty((layout.expected_rows(wanted, limit), layout.dim), np.float32)
-    repeated: list[str] = []
-    rows = mangled = 0
-    with progress_bar("Reading vectors", layout.size or None, "B") as bar, ThreadPoolExecutor(1) as copier:
-        copying = copier.submit(lambda: None)
-        for batch in batches:
-            text = b"\n".join(batch.words).decode(errors="replace")
-            if "\ufffd" in text:
-                mangled += sum(word.decode(errors="replace").encode() != word for word in batch.words)
-            start, words, values = len(index), text.split("\n") if batch.words else [], batch.values
-            if wanted is not None or not _add_all(index, words):
-                values = values[_add_new(index, words, wanted, repeated)]
-            copying.result()
-            if len(index) > len(array):  # In place, so that the table is never held twice.
-                array.resize((len(index) + len(index) // 16, layout.dim), refcheck=False)
-            # On another thread: the first touch of fresh memory costs as much as all the rest.
-            copying = copier.submit(array.__setitem__, slice(start, len(index)), values)
-            rows += batch.rows
-            check_count(f"{layout.path}: the number of rows", rows, least=0, most=MAX_ROWS)
-            bar.update(batch.size)
-        copying.result()
-    array.resize((len(index), layout.dim), refcheck=False)
-
-    if layout.rows is not None and rows != layout.rows and (limit is None or rows < limit):
-        raise layout.error(f"the header declares {layout.rows:,} rows, but the file has {rows:,}", line=1, cut=True)
-    if mangled:
-        warn(f"{layout.path}: {mangled:,} of its words aren't valid UTF-8; U+FFFD stands for their bad bytes")
-    if repeated:
-        warn(f"{layout.path}: {len(repeated):,} of its rows repeat a word, such as {excerpt(repeated[0])}; first wins")
-    return Vectors._checked(index, array)
-
-
-def _add_all(index: dict[str, int], words: list[str]) -> bool:
-    """Index the words in one quick pass, if all are new. Otherwise leave the index as it was."""
-    start = len(index)
-    deque(map(index.setdefault, words, range(start, start + len(words))), maxlen=0)
-    if len(index) == start + len(words):
-        return True
-    while len(index) > start:
-        index.popitem()
-    return False
-
-
-def _add_new(index: dict[str, int], words: list[str], wanted: set[str] | None, repeated: list[str]) -> list[int]:
-    """Index the wanted words that are new, and return their places. Note the repeated ones."""
-    places = []
-    for place, word in enumerate(words):
-        if word in index:
-            repeated.append(word)
-        elif wanted is None or word in wanted:
-            index[word] = len(index)
-            places.append(place)
-    return places
+def _csv_separator(stream: Stream) -> str | None:
+    """Return the comma or semicolon that parts the first rows' numbers, if one does and white space doesn't."""
+    lines = [line[:2000].strip() for line in stream.head.split(b"\n", 2)[:2] if line.strip()]
+    for separator in (b",", b";"):
+        cells = lines[-1].split(separator)[1:] if lines and all(separator in line for line in lines) else []
+        if len(lines[-1] if lines else b"") > 1990:
+            cells = cells[:-1]  # The last is cut.
+        # A word may hold a comma too, as "1,000" does, but then its values follow after spaces.
+        if cells and NUMBER.fullmatch(cells[-1].strip() or cells[0]) and not _DECIMAL_COMMAS.fullmatch(lines[-1]):
+            return separator.decode()
+    return None

@@ -1,4 +1,4 @@
-"""Tell a vector file's format and shape from its first bytes."""
+"""Tell the layout of a GloVe or word2vec file from its first rows."""
 
 import codecs
 import os
@@ -7,41 +7,21 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 
 from oovimpute.arrays import MAX_DIM
-from oovimpute.errors import DamagedFileError, OovImputeError
-from oovimpute.streams import WEB_PAGE, Stream, web_page_error
+from oovimpute.errors import OovImputeError
+from oovimpute.formats.batches import cut_short
+from oovimpute.streams import Stream
 
-BLOCK_BYTES = 2**21
-MAX_WORD_BYTES, MAX_LINE_BYTES, MAX_ROWS = 2**23, 2**24, 100_000_000
-NATIVE_START = re.compile(rb'.{4}\0{4}\{"', re.DOTALL)  # The length of a JSON header, and its start.
-# A magic number or, in the first models, a small dimension and then the codes of the loss and the model.
-FASTTEXT_START = re.compile(rb"\xba\x16\x4f\x2f|..\0\0.{20}[\x01-\x04]\0{3}[\x01-\x03]\0{3}", re.DOTALL)
+BLOCK_BYTES, MAX_LINE_BYTES = 2**21, 2**24
 NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
-FIELD = re.compile(rb"[^ \t\r\n]+")
 
-_HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
+_HEADER = re.compile(rb"(?!\t)\s*+(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
-_OTHER_FILES = {
-    rb"(?s).{257}ustar(\x0000|  \x00)|7z\xbc\xaf|Rar!\x1a": "it is a tar, 7z or rar archive; unpack it first",
-    rb"\x1f\x8b|PK\x03\x04": "it is compressed twice; unpack it once",
-    rb"[ -~]\x00": "it is UTF-16 text with no byte-order mark; save it as UTF-8",
-    rb"\x93NUMPY": "it is a numpy array, which has no words; pass Vectors(words, array) instead",
-    rb"version https://git-lfs": "it is a Git LFS pointer; fetch the file with `git lfs pull`",
-    rb"\x80[\x02-\x05]": "it is a pickle, which is never opened; pass the loaded KeyedVectors instead",
-}
-
-
-class Batch(NamedTuple):
-    """What a reader makes of one block of a file."""
-
-    words: list[bytes]
-    values: np.ndarray
-    rows: int  # Rows in the block, skipped ones included.
-    size: int  # Its bytes.
+_WORD_COLUMN = re.compile(rb'(?i)"?(words?|tokens?|terms?|keys?|labels?|names?|index|vocab)"?')
 
 
 @dataclass(frozen=True)
@@ -56,16 +36,16 @@ class Layout:
 
     def error(self, cause: str, line: int | None = None, cut: bool = False) -> OovImputeError:
         place = f"{self.path}" if line is None else f"{self.path}, line {line}"
-        if cut:
-            return DamagedFileError(f"{place}: {cause}; if a download was cut short, repeat it")
-        return OovImputeError(f"{place}: {cause}")
+        return (cut_short if cut else OovImputeError)(f"{place}: {cause}")
 
-    def expected_rows(self, wanted: set[str] | None, limit: int | None) -> int:
-        """Return a number of rows to reserve. Memory is taken only as they are filled."""
-        counts = [self.size // ((4 if self.binary else 2) * self.dim), self.rows, limit, wanted and len(wanted)]
+    def too_long(self, line: int | None = None) -> OovImputeError:
+        return self.error(f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes", line)
+
+    @property
+    def expected_rows(self) -> int:
         if self.rows is None:
-            counts.append(int(1.05 * self.size / len(self.body) * (self.body.count(b"\n") + 1)))
-        return min(count for count in counts if isinstance(count, int))
+            return int(1.05 * self.size / max(len(self.body), 1) * (self.body.count(b"\n") + 1))
+        return min(self.rows, self.size // (2 * self.dim))
 
 
 def read_layout(stream: Stream) -> Layout:
@@ -74,27 +54,60 @@ def read_layout(stream: Stream) -> Layout:
         head += stream.file.read(MAX_LINE_BYTES)
     layout = Layout(stream.path, os.fstat(stream.on_disk.fileno()).st_size if stream.on_disk else 0, head)
     if not head.strip():
-        raise layout.error("the file is empty", cut=True)
-    if WEB_PAGE.match(head[:4096]):
-        raise web_page_error(stream.path)
-    for signature, cause in _OTHER_FILES.items():
-        if re.match(signature, head[:4096]):
-            raise layout.error(cause)
+        raise layout.error("the file is empty", cut=not head)
+    if re.match(rb"[ -~]\0", head):
+        raise layout.error("it is UTF-16 text with no byte-order mark; name its encoding, or save it as UTF-8")
     if header := _HEADER.match(head):
         rows, dim, body = int(header[1]), int(header[2]), head[header.end() :]
         first_line = 1 + header[0].count(b"\n")
         layout = replace(layout, body=body, dim=dim, rows=rows, first_line=first_line, binary=_is_binary(body, dim))
     else:
-        # The commonest count, so that one odd row is reported as such, even if it comes first.
-        lines = islice(re.finditer(rb"\S[^\n]*", head), 9)
-        layout = replace(layout, dim=Counter(_count_values(line[0]) for line in lines).most_common(1)[0][0])
+        layout = _without_header(layout)
     if layout.dim == 0:
         raise layout.error("expected a word and then its numbers, with spaces between them and decimal points", line=1)
     if layout.dim > MAX_DIM:
-        raise layout.error(f"the dimension is {layout.dim:,}, above the limit of {MAX_DIM:,}", line=1)
-    if (layout.rows or 0) > MAX_ROWS:
-        raise layout.error(f"the header declares {layout.rows:,} rows, above the limit of {MAX_ROWS:,}", line=1)
+        raise layout.error(f"the dimension is above the limit of {MAX_DIM:,}", line=1)
     return layout
+
+
+def _without_header(layout: Layout) -> Layout:
+    found = list(islice(re.finditer(rb"\S[^\n]*", layout.body), 100))
+    lines = [line[0].rstrip() for line in found]
+    if not lines or max(map(len, lines[:9])) > MAX_LINE_BYTES:
+        raise layout.too_long()
+    # The commonest count, so that one odd row is reported as such, even if it comes first.
+    # An indented one may lack its word.
+    flush = [line for line, own in zip(lines[:9], found, strict=False) if not _is_indented(own)]
+    dim = Counter(map(_count_values, flush or lines[:9])).most_common(1)[0][0]
+    if 0 < dim <= MAX_DIM and lines[1:] and _names_columns(lines[0], lines[1], dim):
+        first_line = 1 + layout.body.count(b"\n", 0, found[1].start())
+        return replace(layout, body=layout.body[found[1].start() :], dim=dim, first_line=first_line)
+    firsts = [line.split(maxsplit=1)[0] for line in lines]
+    if dim and lines[1:] and all(map(NUMBER.fullmatch, firsts)) and 2 * sum(b"." in f for f in firsts) > len(firsts):
+        raise layout.error(
+            "its rows are all numbers and have no words, as in the Embedding Projector's vectors.tsv; "
+            "pass Vectors(words, numpy.loadtxt(path)), with the words of its metadata.tsv"
+        )
+    return replace(layout, dim=dim)
+
+
+def _is_indented(line: re.Match[bytes]) -> bool:
+    return line.string.endswith((b" ", b"\t"), 0, line.start())
+
+
+def _names_columns(first: bytes, second: bytes, dim: int) -> bool:
+    """Whether the first line is a data frame's header: `word 0 1 2`, or `word dim1 dim2 dim3`."""
+    fields = first.split(maxsplit=dim + 1)
+    names = [re.fullmatch(rb'"?([A-Za-z_]*)(\d{1,6})"?', field) for field in fields[-dim:]]
+    if len(fields) not in (dim, dim + 1) or not all(names):
+        return False
+    numbers = [int(name[2]) for name in names if name]
+    if numbers not in (list(range(dim)), list(range(1, dim + 1))):
+        return False
+    if len(fields) == dim or not fields[-1].isdigit():
+        return True
+    # "a 1 2" may well be a row.
+    return b"." in second and (dim >= 5 or _WORD_COLUMN.fullmatch(fields[0]) is not None)
 
 
 def read_after(start: np.ndarray, file: BinaryIO, size: int) -> np.ndarray:
@@ -105,7 +118,9 @@ def read_after(start: np.ndarray, file: BinaryIO, size: int) -> np.ndarray:
 
 
 def _count_values(line: bytes) -> int:
-    fields = line.rsplit(maxsplit=MAX_DIM + 1)[1:]
+    """Count the numbers that end a line. A tab ends the key, which may hold numbers: `ENTITY/Web 2.0`."""
+    _, tab, values = line.strip().partition(b"\t")
+    fields = values.rsplit(maxsplit=MAX_DIM + 1) if tab else line.rsplit(maxsplit=MAX_DIM + 1)[1:]
     return sum(1 for _ in takewhile(NUMBER.fullmatch, reversed(fields)))
 
 
@@ -119,4 +134,5 @@ def _is_binary(body: bytes, dim: int) -> bool:
     values = body.partition(b" ")[2][: 4 * dim]
     if _NOT_TEXT.search(values):
         return _count_values(line) < 3
-    return len(values) == 4 * dim and not any(NUMBER.fullmatch(f.replace(b",", b".")) for f in FIELD.findall(line)[1:])
+    fields = line.split(maxsplit=dim + 1)[1:]
+    return len(values) == 4 * dim and not any(NUMBER.fullmatch(field.replace(b",", b".")) for field in fields)

@@ -48,18 +48,21 @@ def from_transformer(model: Any, tokenizer: Any) -> Vectors:
 def read_model(model: Path | str) -> Vectors:
     """Read a folder, or a model on the hub by its name. Only the tokenizer and the one file of weights are fetched."""
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     def fetch(*names: str) -> Path:
+        cause = f"it has no {names[0]}"
         for name in names:
             if isinstance(model, str):
                 try:
                     return Path(hf_hub_download(model, name))
+                except LocalEntryNotFoundError:
+                    cause = "this machine is offline or the hub can't be reached, and the model isn't in the cache"
                 except EntryNotFoundError:
                     continue
-            if (model / name).is_file():
+            elif (model / name).is_file():
                 return model / name
-        raise OovImputeError(f"it has no {names[0]}")
+        raise OovImputeError(cause)
 
     try:
         tokenizer = Tokenizer.from_file(str(fetch("tokenizer.json", "0_StaticEmbedding/tokenizer.json")))

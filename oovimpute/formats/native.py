@@ -11,7 +11,7 @@ import numpy as np
 
 from oovimpute.arrays import check_array, first_bad_row
 from oovimpute.errors import DamagedFileError, OovImputeError, word_list
-from oovimpute.formats.tensors import ERRORS, map_tensors
+from oovimpute.formats.tensors import ERRORS, map_tensors, write_tensors
 from oovimpute.guesses import LISTED_DONORS, Evidence, Guesses
 from oovimpute.result import Imputed
 from oovimpute.vectors import Vectors
@@ -24,9 +24,6 @@ _RECORDS = Guesses._fields[1:]  # All but the vectors, which are the result's ow
 
 
 def write_native(vectors: Vectors, path: Path) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
-
     arrays = _table_arrays(vectors, "")
     if isinstance(vectors, Imputed):
         arrays |= {
@@ -42,16 +39,14 @@ def write_native(vectors: Vectors, path: Path) -> None:
 
             arrays |= _table_arrays(vectors._blend.table, "table.")
             arrays |= {f"blend.{name}": array for name, array in blend_arrays(vectors._blend).items()}
-    try:
-        save_file({name: np.ascontiguousarray(a) for name, a in arrays.items()}, path, {"oovimpute": str(VERSION)})
-    except SafetensorError as error:  # How it reports a full disk.
-        raise OSError(str(error)) from error
+    with path.open("wb") as file:
+        write_tensors(file, {"oovimpute": str(VERSION)}, arrays)
 
 
 def read_native(path: Path, file: IO[bytes]) -> Vectors:
     """Map the file. Rows are read from the disk when they are first used, and so is a stored blend."""
     with _checking(path):
-        metadata, arrays = map_tensors(file)
+        metadata, arrays = map_tensors(file, replaceable=True)
         version = metadata.get("oovimpute")
     if version is None:
         raise OovImputeError(f"{path}: it is a safetensors file that oovimpute didn't write; pass its model's folder")

@@ -54,10 +54,11 @@ class Model:
     word_count: int
     shortest: int
     longest: int
+    encoding: str = "utf-8"
     mapping: mmap.mmap | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.name, self.matrix, self.word_count, self.shortest, self.longest)
+        return Model, (self.name, self.matrix, self.word_count, self.shortest, self.longest, self.encoding)
 
     def vectors(self, words: list[bytes], own_rows: np.ndarray | None = None) -> np.ndarray:
         """Return the mean of each word's n-gram rows, and of its own row if it has one."""

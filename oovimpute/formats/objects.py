@@ -1,12 +1,14 @@
-"""Take vectors from other libraries' objects. None of those libraries is imported."""
+"""Take vectors from other libraries' objects, which are told by their module's name."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oovimpute.arrays import as_rows
-from oovimpute.errors import OovImputeError
+from oovimpute.errors import OovImputeError, require
+from oovimpute.formats.batches import Request, gather
 from oovimpute.vectors import Vectors
 
 
@@ -26,9 +28,14 @@ def from_object(source: Any) -> Vectors:
         from oovimpute.formats.models import from_transformer
 
         return from_transformer(*source)
+    if hasattr(source, "columns"):
+        from oovimpute.formats.frames import arrow_errors, open_frame
+
+        with arrow_errors(name := Path(f"the {type(source).__name__}")):
+            return Vectors._checked(*gather(open_frame(name, source), Request()))
     raise OovImputeError(
-        "vectors come from a path, a URL, a dict, (model, tokenizer), or an object of gensim, spaCy, fastText or "
-        f"model2vec, not {type(source).__name__}"
+        "vectors come from a path, a URL, a dict, a data frame, (model, tokenizer), or an object of gensim, spaCy, "
+        f"fastText or model2vec, not {type(source).__name__}"
     )
 
 
@@ -78,6 +85,19 @@ def _from_spacy(source: Any) -> Vectors:
         ) from error
     data = vectors.data.get() if hasattr(vectors.data, "get") else vectors.data  # From a GPU.
     return Vectors(words, data[[row for _, row in pairs]])
+
+
+def read_spacy_folder(folder: Path) -> Vectors | None:
+    """Read a saved pipeline, its vocabulary or its package, if the folder is one. None of its code is run."""
+    found = [*folder.glob("key2row"), *folder.glob("vocab/key2row"), *folder.glob("*/vocab/key2row")]
+    if len(found) != 1:
+        return None
+    vocabulary = require("spacy.vocab", f"{folder}: reading a spaCy pipeline", "spacy").Vocab()
+    try:
+        vocabulary.from_disk(found[0].parent, exclude=["lookups"])
+    except Exception as error:  # Of msgpack, JSON, numpy or spaCy.
+        raise OovImputeError(f"{folder}: can't read this spaCy pipeline: {error}") from error
+    return _from_spacy(vocabulary)
 
 
 def _from_model2vec(model: Any) -> Vectors:

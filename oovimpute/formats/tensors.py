@@ -1,11 +1,14 @@
-"""Memory-map the arrays of a safetensors file. Its own library can only copy them."""
+"""Map and write safetensors files. The format's own library copies what it reads, and writes through a second draft."""
 
 import json
 import mmap
+import sys
 from math import prod
 from typing import IO
 
 import numpy as np
+
+from oovimpute.runtime import spans
 
 MAX_HEADER_BYTES = 100_000_000  # The format's own limit.
 ERRORS = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)  # Of a damaged header.
@@ -13,9 +16,13 @@ BFLOAT16 = np.dtype([("upper_half", "<u2")])
 _KINDS = {"F": "f", "I": "i", "U": "u"}
 
 
-def map_tensors(file: IO[bytes]) -> tuple[dict[str, str], dict[str, np.ndarray]]:
+def map_tensors(file: IO[bytes], replaceable: bool = False) -> tuple[dict[str, str], dict[str, np.ndarray]]:
     """Return the metadata and read-only arrays, which stay valid when the file is closed or replaced."""
-    data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    file.seek(0)
+    # Windows can't replace a file that is mapped, as load(path).save(path) must.
+    data = (
+        file.read() if sys.platform == "win32" and replaceable else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    )
     start = 8 + int.from_bytes(data[:8], "little")
     if start > min(len(data), MAX_HEADER_BYTES):
         raise ValueError("its header is too long")
@@ -31,6 +38,22 @@ def map_tensors(file: IO[bytes]) -> tuple[dict[str, str], dict[str, np.ndarray]]
                 raise ValueError(f"{name!r} hasn't the size of its shape")
             arrays[name] = np.ndarray(entry["shape"], dtype, data, start + first)
     return metadata, arrays
+
+
+def write_tensors(file: IO[bytes], metadata: dict[str, str], arrays: dict[str, np.ndarray]) -> None:
+    # The widest types come first, which aligns every array.
+    arrays = dict(sorted(arrays.items(), key=lambda item: -item[1].itemsize))
+    entries, end = dict[str, object](__metadata__=metadata), 0
+    for name, array in arrays.items():
+        kind, extent = f"{array.dtype.kind.upper()}{8 * array.itemsize}", [end, end := end + array.nbytes]
+        entries[name] = {"dtype": kind, "shape": array.shape, "data_offsets": extent}
+    header = json.dumps(entries).encode()
+    header += b" " * (-(8 + len(header)) % 64)
+    file.write(len(header).to_bytes(8, "little") + header)
+    for array in arrays.values():
+        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        for span in spans(len(data), 2**24):  # In pieces, so that signals get through.
+            file.write(data[span].data)
 
 
 def as_float32(array: np.ndarray) -> np.ndarray:

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from oovimpute.arrays import first_bad_row, offsets
-from oovimpute.drafts import replacing
 from oovimpute.errors import OovImputeError, excerpt
+from oovimpute.formats.batches import MAX_WORD_BYTES, Request
 from oovimpute.formats.files import read_file
-from oovimpute.formats.layout import MAX_WORD_BYTES, NUMBER
+from oovimpute.formats.layout import NUMBER
+from oovimpute.outputs import replacing
 from oovimpute.runtime import parallel_map, progress_bar, spans
 from oovimpute.streams import COMPRESSIONS, content_suffix
 from oovimpute.vectors import Vectors
@@ -36,6 +37,18 @@ def _compression(path: str | PathLike[str]) -> str | None:
     return suffix[1:] if (suffix := Path(path).suffix.lower()) in COMPRESSIONS else None
 
 
+def check_words(words: list[str], path: str | PathLike[str]) -> None:
+    """Refuse words that the format of `path` can't hold."""
+    if (suffix := suffix_of(path)) == ".oov":
+        return
+    for word in filter(_AWKWARD.search, words):
+        if not (suffix == ".txt" and _reads_back_as_phrase(word)):
+            raise _refusal(path, word, ".txt or .oov" if _reads_back_as_phrase(word) else ".oov")
+    for word in words if max(map(len, words), default=0) > MAX_WORD_BYTES // 4 else ():
+        if len(word.encode()) > MAX_WORD_BYTES:
+            raise _refusal(path, word, f".oov, as the limit here is {MAX_WORD_BYTES:,} bytes")
+
+
 def save(vectors: Vectors, path: str | PathLike[str]) -> None:
     from xopen import xopen
 
@@ -48,14 +61,10 @@ def save(vectors: Vectors, path: str | PathLike[str]) -> None:
         return
     if suffix == ".txt" and not vectors:
         raise OovImputeError(f"{path}: GloVe text can't hold an empty table; use .vec")
-    for word in filter(_AWKWARD.search, vectors.words):
-        if not (suffix == ".txt" and _reads_back_as_phrase(word)):
-            raise _refusal(path, word, ".txt or .oov" if _reads_back_as_phrase(word) else ".oov")
+    check_words(vectors.words, path)
 
     def encode(span: slice) -> bytes | memoryview:
         words = [word.encode() for word in vectors.words[span]]
-        if len(longest := max(words, key=len)) > MAX_WORD_BYTES:
-            raise _refusal(path, longest.decode(), ".oov")
         if first_bad_row(vectors.array[span]) is not None:  # A mapped file's rows are first seen here.
             raise OovImputeError(f"{path}: the vectors to save hold a value that isn't finite")
         return (_binary_rows if suffix == ".bin" else _text_rows)(words, vectors.array[span])
@@ -63,14 +72,14 @@ def save(vectors: Vectors, path: str | PathLike[str]) -> None:
     parts = spans(len(vectors), 2**18 // vectors.dim)
     with replacing(path) as draft:
         file = xopen(draft, "wb", threads=0, format=_compression(path))
-        with file, progress_bar("Saving", len(vectors), " words") as bar:
+        with file, progress_bar("Saving", len(vectors), " words") as advance:
             if suffix != ".txt":
                 file.write(b"%d %d\n" % vectors.array.shape)
             for part, data in zip(parts, parallel_map(encode, parts), strict=True):
                 # In slices, so that Ctrl-C gets through a slow compressor.
                 for piece in spans(len(data), 2**17):
                     file.write(data[piece])
-                bar.update(part.stop - part.start)
+                advance(part.stop - part.start)
         if vectors and not _starts_rightly(draft, vectors):
             raise _refusal(path, vectors.words[0], "another first word, or .oov")
 
@@ -83,7 +92,7 @@ def _starts_rightly(draft: Path, vectors: Vectors) -> bool:
     """Files are told by their first bytes, and a first word such as "<html>" or "BZh" passes for another kind."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return read_file(draft, None, 1)[0] == {vectors.words[0]: vectors.array[0]}
+            return read_file(draft, Request(limit=1))[0] == {vectors.words[0]: vectors.array[0]}
     except OovImputeError:
         return False
 

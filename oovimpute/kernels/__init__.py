@@ -7,6 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+
+from oovimpute.errors import OovImputeError
+from oovimpute.forks import hold_during_forks
+
+if numba.config.DISABLE_JIT:
+    raise OovImputeError("NUMBA_DISABLE_JIT is set, but oovimpute's kernels only run compiled; unset it")
+hold_during_forks(global_compiler_lock)
 
 # numba renews a cached kernel only when the kernel's own file changes. These files are compiled into other files'
 # kernels, so their digest goes into every cache entry's name.
@@ -14,12 +23,28 @@ _SHARED = ("__init__.py", "simd.py", "rows.py", "strings.py", "keys.py", "likene
 _DIGEST = hashlib.sha256(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED)).hexdigest()[:8]
 
 
+class _Cache(FunctionCache):
+    """numba's cache, which must never fail a job: the worst that can happen is to compile again."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # A damaged pickle can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and cache beside the package or, if that is read-only, in the user's cache folder."""
     function.__qualname__ += f"_{_DIGEST}"
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # Nowhere is writable, as in some containers: compile in each process.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
 
 

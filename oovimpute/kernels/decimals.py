@@ -100,12 +100,12 @@ def mark_first_fields(text: np.ndarray, bounds: np.ndarray, wanted: np.ndarray) 
 
 
 @kernel
-def read_lines(text: np.ndarray, dim: int, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, int, int]:
+def read_lines(text: np.ndarray, dim: int, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, int, int]:
     """Parse the lines whose first field is marked in `wanted`, and the last line, which shows if a file was cut.
 
-    `text` ends in a newline. Returns the parsed rows; for each, its word's start and end (-1 unless the line is a
-    word and `dim` finite numbers), its line's end, its line number and its row number; and the numbers of lines
-    and of rows in all.
+    `text` ends in a newline. Returns the words, a line each; the parsed rows; for each, its word's start and end
+    (-1 unless the line is a word and `dim` finite numbers), its line's end, its line number and its row number; and
+    the numbers of lines and of rows in all.
     """
     lines = at = 0
     while at < len(text):
@@ -113,7 +113,8 @@ def read_lines(text: np.ndarray, dim: int, wanted: np.ndarray) -> tuple[np.ndarr
     # A sound row has two bytes a value. Lines too short for that end the reading, so memory follows the text.
     room = min(lines, len(text) // (2 * dim) + 1)
     values, places = np.empty((room, dim), np.float32), np.empty((room, 5), np.int64)
-    kept = rows = at = 0
+    words = np.empty(len(text), np.uint8)
+    kept = rows = at = size = 0
     for line in range(lines):
         start, end = at, _line_end(text, at)
         at = end + 1
@@ -126,13 +127,20 @@ def read_lines(text: np.ndarray, dim: int, wanted: np.ndarray) -> tuple[np.ndarr
         word_end = field_end(text, start, end)
         if wanted[hash_span(text, start, word_end) % len(wanted)] or line == lines - 1:
             sound = _read_row(text, word_end, end, values[kept])
+            if not sound:  # A tab may end a key that holds spaces.
+                while word_end < end and _byte(text, word_end) != TAB:
+                    word_end += 1
+                sound = _read_row(text, word_end, end, values[kept])
+            for place in range(start, word_end if sound else start):
+                words[size], size = text[place], size + 1
+            words[size], size = NEWLINE, size + 1
             places[kept, 0], places[kept, 1], places[kept, 2] = start, word_end if sound else -1, end
             places[kept, 3], places[kept, 4] = line, rows
             kept += 1
-            if end - start < 2 * dim:
+            if end - start < 2 * dim - 1:
                 break
         rows += 1
-    return values[:kept], places[:kept], lines, rows
+    return words[:size], values[:kept], places[:kept], lines, rows
 
 
 @helper

@@ -98,7 +98,7 @@ def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
 @kernel
 def find_tokens(codes: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each token starts and ends. The text must end in two spaces, which saves every bounds check."""
-    starts, ends = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
+    starts, ends = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
     count = at = 0
     while at < len(codes):
         if kinds[at] == LETTER or kinds[at] == DIGIT:

@@ -5,14 +5,10 @@ from collections.abc import Iterable
 from oovimpute.arrays import MAX_DIM
 from oovimpute.corpus import CorpusSource, Tokenizer, read_corpus
 from oovimpute.errors import OovImputeError, check_choice, check_count
-from oovimpute.kernels.skipgram import MAX_WINDOW
 from oovimpute.local.external import train_fasttext, train_gensim
-from oovimpute.local.settings import Settings
-from oovimpute.local.skipgram import train_skipgram
+from oovimpute.local.settings import TRAINER_NAMES, Settings
 from oovimpute.runtime import configured
 from oovimpute.vectors import Vectors
-
-TRAINERS = {"builtin": train_skipgram, "fasttext": train_fasttext, "gensim": train_gensim}
 
 
 def train_local(
@@ -38,7 +34,11 @@ def train_local(
     `trainer` is "builtin", "fasttext" or "gensim". The first gives the same result for the same seed and number of
     threads. `read_corpus` describes the corpus and its options.
     """
-    check_choice("trainer", trainer, TRAINERS)
+    from oovimpute.kernels.skipgram import MAX_WINDOW  # By need: `impute` checks its options without numba.
+    from oovimpute.local.skipgram import train_skipgram
+
+    check_choice("trainer", trainer, TRAINER_NAMES)
+    train = {"builtin": train_skipgram, "fasttext": train_fasttext, "gensim": train_gensim}[trainer]
     check_count("dim", dim, most=MAX_DIM)
     check_count("negatives", negatives, most=1000)
     check_count("window", window, most=MAX_WINDOW)
@@ -49,4 +49,4 @@ def train_local(
         text = read_corpus(corpus, columns=columns, tokenizer=tokenizer, lowercase=lowercase, encoding=encoding)
         if text.counts.max() < min_count:
             raise OovImputeError(f"no word of the corpus occurs min_count={min_count} times")
-        return Vectors(text.words, TRAINERS[trainer](text, Settings(dim, negatives, epochs, min_count, window, seed)))
+        return Vectors(text.words, train(text, Settings(dim, negatives, epochs, min_count, window, seed)))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+TRAINER_NAMES = ("builtin", "fasttext", "gensim")
 LEARNING_RATE = 0.05
 SAMPLING_THRESHOLD = 1e-4
 SHORTEST_NGRAM, LONGEST_NGRAM = 3, 6

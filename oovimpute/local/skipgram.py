@@ -31,12 +31,12 @@ def train_skipgram(corpus: Corpus, settings: Settings) -> np.ndarray:
     model, length = _Model(corpus, settings), len(corpus.ids)
     rounds_per_epoch = ceil(max(length / ROUND_TOKENS, FEWEST_ROUNDS / settings.epochs))
     bar = progress_bar("Training", length * settings.epochs, " tokens")
-    with bar, ThreadPoolExecutor(model.group_count) as pool:
+    with bar as advance, ThreadPoolExecutor(model.group_count) as pool:
         for epoch in range(settings.epochs):
             for span in spans(length, ceil(length / rounds_per_epoch)):
                 done = (epoch + (span.start + span.stop) / 2 / length) / settings.epochs
                 model.train_round(span, LEARNING_RATE * (1 - done), pool)
-                bar.update(span.stop - span.start)
+                advance(span.stop - span.start)
     del model.outputs, model.inputs, model.before
     return sparse_product(model.subwords, model.parts)[:, : settings.dim]
 

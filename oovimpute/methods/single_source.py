@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oovimpute.blas import serial_blas
 from oovimpute.blend.context import ContextModel
 from oovimpute.blend.setting import Setting
 from oovimpute.blend.spelling import SpellingIndex, fold
@@ -10,7 +11,7 @@ from oovimpute.guesses import Evidence, Guesses, neutral_vector
 from oovimpute.job import Job
 from oovimpute.kernels.likeness import Pair
 from oovimpute.methods.neighbours import softmax
-from oovimpute.runtime import for_spans, serial_blas
+from oovimpute.runtime import for_spans
 
 TEMPERATURE = 0.12
 

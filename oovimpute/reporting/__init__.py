@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oovimpute.drafts import replacing
+from oovimpute.outputs import replacing
 from oovimpute.reporting.markup import Html, bar_chart, page, table, tag
 from oovimpute.result import Explanation, Imputed
 

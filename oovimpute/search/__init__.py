@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from oovimpute.arrays import as_rows
 from oovimpute.errors import OovImputeError, check_choice, check_count
-from oovimpute.runtime import configured, thread_count
+from oovimpute.runtime import configured, spans, thread_count
 from oovimpute.search.ranks import unpack
 
 
@@ -31,7 +31,8 @@ BACKENDS = {
     "faiss-gpu": Backend("faiss_flat", {"gpu": True}),
     "faiss-approx": Backend("faiss_approx", {}),
 }
-MAX_RESULTS = 2**32
+MAX_RESULTS = 2**27
+RESULTS_AT_A_TIME = 2**24
 
 # Rough costs, for `auto`: multiply-adds a second on one core, and seconds to start.
 _BATCHED_RATE, _TUNED_RATE = 3e10, 1.5e11
@@ -78,7 +79,13 @@ def nearest(
         return unpack(np.empty((len(queries), k), np.int64))
     with configured(threads, progress):
         name = choose_backend(len(queries), len(donors), donors.shape[1], k) if backend == "auto" else backend
-        return unpack(_function(name, "search")(queries, donors, k))
+        parts, search = spans(len(queries), RESULTS_AT_A_TIME // k), _function(name, "search")
+        if len(parts) == 1:
+            return unpack(search(queries, donors, k))
+        indices, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
+        for part in parts:
+            indices[part], cosines[part] = unpack(search(queries[part], donors, k))
+        return indices, cosines
 
 
 def check_backend(name: str) -> None:

@@ -48,8 +48,8 @@ def search(queries: np.ndarray, donors: np.ndarray, k: int) -> np.ndarray:
                 break
             index.nprobe = min(lists, index.nprobe * 3 // 2 + 1)
         ranks = np.empty((len(queries), k), np.int64)
-        with progress_bar("Searching", len(queries), " words") as bar:
+        with progress_bar("Searching", len(queries), " words") as advance:
             for span in spans(len(queries), min(4096, BLOCK_VALUES // k)):
                 ranks[span] = probe(queries[span])
-                bar.update(span.stop - span.start)
+                advance(span.stop - span.start)
         return ranks

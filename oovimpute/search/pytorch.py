@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 from types import ModuleType
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from oovimpute.errors import OovImputeError, require
 from oovimpute.runtime import progress_bar, spans, thread_count
 from oovimpute.search.ranks import best
+
+_one_at_a_time = Lock()  # `_settings` changes global ones, which overlapping calls would restore out of order.
 
 
 def check(device: str) -> None:
@@ -28,14 +31,19 @@ def search(queries: np.ndarray, donors: np.ndarray, k: int, device: str) -> np.n
     # A row takes 6 bytes a value, in float32 and float16. Queries and donors get a quarter of the budget each.
     step = budget // (24 * queries.shape[1])
     ranks = np.empty((len(queries), 0), np.int64)
-    with torch.no_grad(), _settings(torch, device), progress_bar("Searching", len(queries) * len(donors), "") as bar:
+    with (
+        _one_at_a_time,
+        torch.no_grad(),
+        _settings(torch, device),
+        progress_bar("Searching", len(queries) * len(donors), "") as advance,
+    ):
         for columns in spans(len(donors), step):
             chunk = Donors(upload_units(donors, columns, "donors", device), budget)
             found = np.empty((len(queries), min(k, len(chunk.units))), np.int64)
             for rows in spans(len(queries), min(step, chunk.most_queries(k))):
                 block = upload_units(queries, rows, "queries", device)
                 found[rows] = (chunk.search(block, found.shape[1]) - columns.start).cpu().numpy()
-                bar.update(len(block) * len(chunk.units))
+                advance(len(block) * len(chunk.units))
             ranks = best(np.hstack([ranks, found]), k) if columns.start else found
     return ranks
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oovimpute.blas import serial_blas
 from oovimpute.kernels.screen import BALL, BOX
-from oovimpute.runtime import for_spans, serial_blas
+from oovimpute.runtime import for_spans
 from oovimpute.search.ranks import float32_error
 
 SEGMENT = 104  # The most dimensions between two chances to drop a pair.

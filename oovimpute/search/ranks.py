@@ -67,12 +67,12 @@ def certify(queries: np.ndarray, donors: np.ndarray, k: int, shortlist: Shortlis
     """Make a float32 search exact. An answer stands if no donor left out can reach it; other queries are redone."""
     width = min(len(donors), 1 if k == 1 else k + 2)
     ranks, unsure = np.empty((len(queries), k), np.int64), np.empty(len(queries), bool)
-    with progress_bar("Searching", len(queries), " words") as bar:
+    with progress_bar("Searching", len(queries), " words") as advance:
         for span in spans(len(queries), min(step, BLOCK_VALUES // width)):
             indices, ceilings = shortlist(queries[span], width)
             ranks[span] = rescore(queries[span], donors, indices, k)
             unsure[span] = ceilings + float32_error(donors.shape[1]) >= unpack(ranks[span, -1])[1]
-            bar.update(span.stop - span.start)
+            advance(span.stop - span.start)
     if width < len(donors):
         ranks[unsure] = brute_force(queries[unsure], donors, k)
     return ranks

@@ -9,8 +9,12 @@ import numpy as np
 
 from oovimpute.corpus import Corpus, CorpusSource
 from oovimpute.corpus.numbering import Reading
-from oovimpute.errors import check_count, word_list
+from oovimpute.errors import check_count, require, word_list
 from oovimpute.runtime import configured
+
+for _module in ("torch", "transformers", "regex"):
+    require(_module, "oovimpute.transformers", "torch transformers regex")
+
 from oovimpute.transformers import swapping
 from oovimpute.transformers.choosing import listed_words, shortening_words
 from oovimpute.transformers.layers import Layers, impute_layers, rewrite

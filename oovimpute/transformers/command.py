@@ -1,12 +1,12 @@
 """`oovimpute extend`: from a saved model to a new folder."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import transformers
 
-from oovimpute.errors import OovImputeError, naming_file
+from oovimpute.errors import OovImputeError
+from oovimpute.outputs import filling
 from oovimpute.transformers import NewTokens, extend, swap_tokenizer
 
 
@@ -15,9 +15,6 @@ def extend_saved(
 ) -> NewTokens:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    with naming_file(output, "write"):
-        if output.exists() and any(output.iterdir()):
-            raise OovImputeError(f"{output}: it isn't empty; choose another folder")
     try:
         tokenizer, config = (
             transformers.AutoTokenizer.from_pretrained(source),
@@ -33,8 +30,7 @@ def extend_saved(
         added = extend(model, tokenizer, corpus, tokens, **options)
     else:
         added = swap_tokenizer(model, tokenizer, final, corpus, **options)
-    with naming_file(output, "write"), tempfile.TemporaryDirectory(prefix=".", dir=output.absolute().parent) as draft:
+    with filling(output) as draft:
         for part in (model, final):
-            part.save_pretrained(Path(draft, "model"))
-        Path(draft, "model").replace(output)
+            part.save_pretrained(draft)
     return added
