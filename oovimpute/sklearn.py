@@ -59,7 +59,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def _fit(self, texts: Iterable[Any]) -> Corpus:
         for name in ("table_", "vectors_"):  # A fit that fails leaves nothing fitted.
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         check_choice("method", self.method, METHODS)
         table, corpus = load(self.pretrained), self._read(texts, empty=False)
         self.table_, self.vectors_ = table, impute(table, corpus, method=self.method, seed=self.seed)

@@ -243,6 +243,7 @@ SUN = {"sun": [0.5, 0.25], "null": [1, -2]}
         "word 0 1\nsun 0.5 0.25\nnull 1 -2\n",
         *(f"{head}sun,0.5,0.25\nnull,1,-2\n" for head in ["", ",0,1\n", "word,1,2\n", "\ufeffterm,x,y\r\n"]),
         '"";"V1";"V2"\n"sun";0.5;0.25\n"null";1;-2\n',
+        "x;word;y\n0,5;sun;0,25\n \n;;\n1;null;-2\n",
         ",word,0,1\n0,sun,0.5,0.25\n1,null,1,-2\n",
         *(
             b"2 2\nsun " + np.array(SUN["sun"], kind).tobytes() + end + b"null " + np.array([1, -2], kind).tobytes()

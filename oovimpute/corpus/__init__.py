@@ -34,7 +34,9 @@ class Corpus:
             raise OovImputeError(f"a corpus of {len(words):,} words has ids from {ids.min():,} to {ids.max():,}")
         if not bounds.size or bounds[0] != 0 or bounds[-1] != len(ids) or (bounds[1:] < bounds[:-1]).any():
             raise OovImputeError(f"a corpus's bounds must rise from 0 to its number of ids, {len(ids):,}")
-        vars(self).update(words=words, ids=np.require(ids, np.int32, "CW"), bounds=np.require(bounds, np.int64, "CW"))
+        vars(self).update(
+            words=words, ids=np.require(ids, np.int32, ["C", "W"]), bounds=np.require(bounds, np.int64, ["C", "W"])
+        )
 
     @cached_property
     def counts(self) -> np.ndarray:

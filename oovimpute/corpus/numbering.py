@@ -132,7 +132,7 @@ class _Batch(NamedTuple):
 
 def _batches(documents: Iterable[Document]) -> Iterator[_Batch]:
     for kind, run in groupby(documents, type):
-        batch, size, is_text = [], 0, issubclass(kind, str)
+        batch, size, is_text = list[Document](), 0, issubclass(kind, str)
         for document in run:
             if is_text and len(document) > 2 * BATCH_SIZE:
                 yield from [_Batch(batch)] if batch else ()

@@ -77,8 +77,8 @@ def _parse(path: Path, lines: Iterable[str], header: Header, is_plain: bool) -> 
                 taken.append(own)
             yield own
 
-    quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
-    reader = csv.reader(feed(), delimiter=header.separator, skipinitialspace=True, strict=True, quoting=quoting)
+    quote = None if is_plain else '"'
+    reader = csv.reader(feed(), delimiter=header.separator, skipinitialspace=True, strict=True, quotechar=quote)
     try:
         for row in reader:
             if len(taken) > 1 and _are_rows(taken, header):

@@ -110,7 +110,7 @@ def gather(source: Rows, request: Request) -> tuple[dict[str, int], np.ndarray]:
 
     if source.declared not in (None, rows) and (request.limit is None or rows < request.limit):
         cause = f"{path}, line 1: the header declares {source.declared:,} rows, but the file has {rows:,}"
-        raise cut_short(cause) if rows < source.declared else OovImputeError(cause)  # type: ignore[operator]
+        raise cut_short(cause) if rows < source.declared else OovImputeError(cause)
     if mangled:
         warn(
             f"{path}: {mangled:,} of its words aren't valid {request.encoding.upper()}, and U+FFFD stands for their "

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from oovimpute.errors import OovImputeError, naming_file
 from oovimpute.formats.batches import Request, Rows, gather
-from oovimpute.formats.layout import NUMBER, read_layout
+from oovimpute.formats.layout import read_layout
 from oovimpute.signatures import refuse_foreign, web_page_error
-from oovimpute.streams import Stream, members, single_member
+from oovimpute.streams import Stream, content_suffix, members, single_member
 from oovimpute.vectors import Vectors
 
-_DECIMAL_COMMAS = re.compile(rb"[^ \t]*+(?:[ \t]++-?\d++(?:,\d++)?)++")
+_SPACED_ROW = re.compile(rb"[^ \t]*+(?:[ \t]++(?:[-+\d.eE]|(?<=\d),(?=\d))++)++\s*+")
+_CSV_END = re.compile(rb"[,;] ?\"?[-+]?\d[-+\d.eE,;\"]*+\s*+\Z")
 
 
 def read_file(path: Path, request: Request) -> tuple[Vectors, bool]:
@@ -70,11 +71,11 @@ def _read_recoded(stream: Stream, request: Request) -> Vectors:
 
 
 def _read_rows(stream: Stream, request: Request) -> Vectors:
-    if separator := _csv_separator(stream):
+    if _is_csv(stream):
         from oovimpute.formats.frames import arrow_errors, open_csv
 
         with arrow_errors(stream.path):
-            return _table(open_csv(stream, separator, request), request)
+            return _table(open_csv(stream, request), request)
     layout = read_layout(stream)
     request.check_rows(layout.path, layout.rows or 0)
     # Imported by need: binary files are read without numba.
@@ -87,14 +88,10 @@ def _read_rows(stream: Stream, request: Request) -> Vectors:
     return _table(rows, request)
 
 
-def _csv_separator(stream: Stream) -> str | None:
-    """Return the comma or semicolon that parts the first rows' numbers, if one does and white space doesn't."""
-    lines = [line[:2000].strip() for line in stream.head.split(b"\n", 2)[:2] if line.strip()]
-    for separator in (b",", b";"):
-        cells = lines[-1].split(separator)[1:] if lines and all(separator in line for line in lines) else []
-        if len(lines[-1] if lines else b"") > 1990:
-            cells = cells[:-1]  # The last is cut.
-        # A word may hold a comma too, as "1,000" does, but then its values follow after spaces.
-        if cells and NUMBER.fullmatch(cells[-1].strip() or cells[0]) and not _DECIMAL_COMMAS.fullmatch(lines[-1]):
-            return separator.decode()
-    return None
+def _is_csv(stream: Stream) -> bool:
+    """Whether commas or semicolons part the numbers of the first rows. A word such as "1,000" doesn't make it so."""
+    lines = [line[:2000] for line in stream.head.split(b"\n", 2)[:2] if line.strip()]
+    if not lines or _SPACED_ROW.fullmatch(lines[-1]):
+        return False
+    is_parted = all(re.search(b"[,;]", line) for line in lines) and _CSV_END.search(lines[-1])
+    return bool(is_parted or (content_suffix(stream.path) == ".csv" and re.search(b"[,;]", stream.head)))

@@ -1,9 +1,12 @@
 """Read tables kept as data frames: in memory, as CSV or as Parquet. One column holds words, and the rest values."""
 
+import codecs
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,7 @@ import pyarrow as pa
 from oovimpute.arrays import MAX_DIM, first_bad_row
 from oovimpute.errors import OovImputeError, check_count, excerpt, listing
 from oovimpute.formats.batches import Batch, Request, Rows
-from oovimpute.formats.layout import MAX_LINE_BYTES, NUMBER
+from oovimpute.formats.layout import MAX_LINE_BYTES, NUMBER, names_columns
 from oovimpute.streams import Stream
 
 _ROW_NUMBERS = re.compile(r"|Unnamed: \d+|__index_level_\d+__|(?i:id|index)")
@@ -44,32 +47,61 @@ def open_parquet(path: Path, file: Any, request: Request) -> Rows:
     return _open(path, table.schema_arrow, table.iter_batches(2**14), request)
 
 
-def open_csv(stream: Stream, separator: str, request: Request) -> Rows:
+def open_csv(stream: Stream, request: Request) -> Rows:
     from pyarrow import csv as arrow_csv
 
-    lines = [stream.file.readline(MAX_LINE_BYTES).decode(request.encoding, "replace") for _ in range(2)]
-    first, second = (next(csv.reader([line.lstrip("\ufeff")], delimiter=separator), []) for line in lines)
-    check_count(f"{stream.path}: the dimension", len(first) - 1, least=0, most=MAX_DIM)
-    is_number = [NUMBER.fullmatch(cell.strip().encode()) is not None for cell in first]
-    counts_up = [cell.strip() for cell in first[-2:]] in (
-        [str(n - 1), str(n)] for n in range(len(first) - 3, len(first))
+    raw = stream.file.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8) + stream.file.read(2**18)
+    lines = (raw + stream.file.readline(MAX_LINE_BYTES)).splitlines(keepends=True)
+    separator, start, names, sample = _find_rows(
+        stream.path, [own.decode(request.encoding, "replace") for own in lines[:50]]
     )
-    has_header = not is_number[-1] or (counts_up and any("." in cell for cell in second[1:]))
-    if all(is_number) and "." in first[0]:
+    check_count(f"{stream.path}: the dimension", len(names) - 1, least=0, most=MAX_DIM)
+    columns = list(zip(*sample, strict=True))
+    are_words = [any(cells) and 2 * sum(map(_is_value, cells)) <= len(cells) for cells in columns]
+    are_words[0] |= not any(are_words) and all(cell.isdigit() for cell in columns[0])  # Such as the nodes of a graph.
+    if not any(are_words):
         raise OovImputeError(f"{stream.path}: its rows are all numbers and have no words; pass Vectors(words, array)")
-    names = first if has_header else ["word", *map(str, range(1, len(first)))]
-    word_place = int(len(names) > 2 and bool(_ROW_NUMBERS.fullmatch(names[0])) and not re.search(r"\d", names[1]))
-    word_place *= len(second) > 1 and not NUMBER.fullmatch(second[1].strip().encode())
-    schema = pa.schema((name, pa.string() if at <= word_place else pa.float64()) for at, name in enumerate(names))
+    mark = "," if separator == ";" and any("," in cell for row in sample for cell in row if _is_value(cell)) else "."
+    kinds = {name: pa.string() if is_text else pa.float64() for name, is_text in zip(names, are_words, strict=True)}
     reader = arrow_csv.open_csv(
-        _Rejoined("".join(lines[has_header:]).encode(request.encoding, "replace"), stream.file),
+        _Rejoined(b"".join(lines[start:]), stream.file),
         arrow_csv.ReadOptions(
             use_threads=False, block_size=MAX_LINE_BYTES, column_names=names, encoding=request.encoding
         ),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-        arrow_csv.ConvertOptions(column_types=schema, include_columns=names[word_place:]),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+        ),
+        arrow_csv.ConvertOptions(column_types=kinds, decimal_point=mark),
     )
     return _open(stream.path, reader.schema, reader, request)
+
+
+def _find_rows(path: Path, lines: list[str]) -> tuple[str, int, list[str], list[list[str]]]:
+    """Return the separator, the first line of values, the columns' names and some rows."""
+    separator = max(";,", key=lambda mark: sum(mark in line for line in lines))
+    reader, ends, rows = csv.reader(lines, delimiter=separator), [0], []
+    for row in reader:
+        ends.append(reader.line_num)
+        rows.append(row)
+    filled = [at for at, row in enumerate(rows) if any(map(str.strip, row))]
+    width = Counter(len(rows[at]) for at in reversed(filled)).most_common(1)[0][0] if filled else 0
+    full = [at for at in filled if len(rows[at]) == width]
+    data = [at for at in full if sum(map(_is_value, rows[at])) >= max(1, width // 2)]
+    values = [[cell for cell in rows[at] if _is_value(cell)] for at in data[:2]]
+    if data[1:] and names_columns(
+        *(" ".join(["word", *own]).replace(",", ".").encode() for own in values), len(values[0])
+    ):
+        data = data[1:]
+    if not data:
+        raise OovImputeError(f"{path}: expected rows of a word and its numbers, with {separator!r} between them")
+    names = next((rows[at] for at in reversed(full) if at < data[0]), [f"column {at}" for at in range(width)])
+    return separator, ends[data[0]], names, [rows[at] for at in data]
+
+
+def _is_value(cell: str) -> bool:
+    return NUMBER.fullmatch(cell.strip().replace(",", ".").encode()) is not None and any(map(str.isdigit, cell))
 
 
 class _Rejoined:
@@ -92,7 +124,7 @@ def _open(path: Path, schema: pa.Schema, parts: Iterable[pa.RecordBatch], reques
     if first is None:
         raise OovImputeError(f"{path}: it has no rows")
     check_count(f"{path}: the dimension", first.values.shape[1], most=MAX_DIM)
-    return Rows(path, first.values.shape[1], (batch for own in ([first], batches) for batch in own))
+    return Rows(path, first.values.shape[1], chain([first], batches))
 
 
 def _choose_columns(path: Path, schema: pa.Schema) -> tuple[int, list[int]]:
@@ -122,8 +154,10 @@ def _batches(
         with np.errstate(over="ignore"):
             rows = np.stack(columns[0]) if columns[0].dtype == object else np.stack(columns, axis=1)
             rows = rows.astype(np.float32).reshape(len(words), -1)[: None if limit is None else limit - seen]
+        is_filled = np.fromiter(map(bool, words[: len(rows)]), bool) | ~np.isnan(rows).all(axis=1)
+        words, rows = list(compress(words, is_filled)), rows[is_filled]
         if (bad := first_bad_row(rows)) is not None:
             raise OovImputeError(f"{path}: row {seen + bad + 1}, {excerpt(words[bad])}, lacks a value or isn't finite")
-        yield Batch(words[: len(rows)], rows, len(rows), 0)
+        yield Batch(words, rows, len(rows), 0)
         if (seen := seen + len(rows)) == limit:
             return

@@ -79,7 +79,7 @@ def _without_header(layout: Layout) -> Layout:
     # An indented one may lack its word.
     flush = [line for line, own in zip(lines[:9], found, strict=False) if not _is_indented(own)]
     dim = Counter(map(_count_values, flush or lines[:9])).most_common(1)[0][0]
-    if 0 < dim <= MAX_DIM and lines[1:] and _names_columns(lines[0], lines[1], dim):
+    if 0 < dim <= MAX_DIM and lines[1:] and names_columns(lines[0], lines[1], dim):
         first_line = 1 + layout.body.count(b"\n", 0, found[1].start())
         return replace(layout, body=layout.body[found[1].start() :], dim=dim, first_line=first_line)
     firsts = [line.split(maxsplit=1)[0] for line in lines]
@@ -95,7 +95,7 @@ def _is_indented(line: re.Match[bytes]) -> bool:
     return line.string.endswith((b" ", b"\t"), 0, line.start())
 
 
-def _names_columns(first: bytes, second: bytes, dim: int) -> bool:
+def names_columns(first: bytes, second: bytes, dim: int) -> bool:
     """Whether the first line is a data frame's header: `word 0 1 2`, or `word dim1 dim2 dim3`."""
     fields = first.split(maxsplit=dim + 1)
     names = [re.fullmatch(rb'"?([A-Za-z_]*)(\d{1,6})"?', field) for field in fields[-dim:]]
