@@ -40,8 +40,8 @@ def causal_passages(text: str, *tokenizers: Any) -> list[Passage]:
 def masked_passages(text: str, *tokenizers: Any) -> list[Passage]:
     """Mask the same old tokens for both."""
     encodings = [own(text, return_offsets_mapping=True) for own in tokenizers]
-    tokens, dice = [list(zip(own["offset_mapping"], own["input_ids"], strict=True)) for own in encodings], Random(text)
-    chosen = [token for token in tokens[0][1:-1] if token in tokens[1] and dice.random() < MASKED]
+    tokens, rng = [list(zip(own["offset_mapping"], own["input_ids"], strict=True)) for own in encodings], Random(text)
+    chosen = [token for token in tokens[0][1:-1] if token in tokens[1] and rng.random() < MASKED]
     mask, answers = tokenizers[0].mask_token_id, [number for _, number in chosen]
     return [
         Passage([mask if t in chosen else t[1] for t in own], [own.index(t) for t in chosen], answers) for own in tokens

@@ -89,27 +89,27 @@ _LOOK_ALIKES = dict(
 )
 
 
-def _slip(word: str, dice: Random) -> str:
+def _slip(word: str, rng: Random) -> str:
     """A neighbouring key hit instead or as well, a key missed, or two keys in the wrong order; anywhere."""
-    at = dice.randrange(len(word))
+    at = rng.randrange(len(word))
     row = next(row for row in _KEYBOARD if word[at] in row)
-    near = dice.choice([key for key in row if abs(row.index(key) - row.index(word[at])) == 1])
+    near = rng.choice([key for key in row if abs(row.index(key) - row.index(word[at])) == 1])
     swapped = word[at + 1 : at + 2] + word[at] + word[at + 2 :]
-    return word[:at] + dice.choice([near + word[at + 1 :], word[at] + near + word[at + 1 :], word[at + 1 :], swapped])
+    return word[:at] + rng.choice([near + word[at + 1 :], word[at] + near + word[at + 1 :], word[at + 1 :], swapped])
 
 
-def _stretch(word: str, dice: Random) -> str:
-    places = dice.sample(range(len(word)), dice.randint(1, 2))
-    return "".join(letter * (dice.randint(3, 9) if at in places else 1) for at, letter in enumerate(word))
+def _stretch(word: str, rng: Random) -> str:
+    places = rng.sample(range(len(word)), rng.randint(1, 2))
+    return "".join(letter * (rng.randint(3, 9) if at in places else 1) for at, letter in enumerate(word))
 
 
-def _look_alike(word: str, dice: Random) -> str:
-    places = dice.sample(range(len(word)), dice.randint(1, 4))
-    return "".join(dice.choice(_LOOK_ALIKES.get(c, c)) if at in places else c for at, c in enumerate(word))
+def _look_alike(word: str, rng: Random) -> str:
+    places = rng.sample(range(len(word)), rng.randint(1, 4))
+    return "".join(rng.choice(_LOOK_ALIKES.get(c, c)) if at in places else c for at, c in enumerate(word))
 
 
-def _star(word: str, dice: Random) -> str:
-    places = dice.sample(range(1, len(word) - 1), dice.randint(1, 2))
+def _star(word: str, rng: Random) -> str:
+    places = rng.sample(range(1, len(word) - 1), rng.randint(1, 2))
     return "".join("*" if at in places else letter for at, letter in enumerate(word))
 
 
@@ -123,11 +123,11 @@ DISGUISES: dict[str, Callable[[str, Random], str]] = {
 
 def disguises(table: Vectors, arguments: argparse.Namespace) -> None:
     """Disguise known words of five letters or more, and see how often the original is the nearest table word."""
-    dice, rows = Random(arguments.seed), []
+    rng, rows = Random(arguments.seed), []
     pool = [word for word in table.words[: arguments.top] if re.fullmatch("[a-z]{5,}", word)]
     fitted = oovimpute.impute(table, words=pool[:1])
     for name, disguise in DISGUISES.items():
-        pairs = [(word, disguise(word, dice)) for word in dice.sample(pool, min(len(pool), 2000))]
+        pairs = [(word, disguise(word, rng)) for word in rng.sample(pool, min(len(pool), 2000))]
         originals, disguised = zip(*(pair for pair in pairs if pair[1] not in table), strict=True)
         start = perf_counter()
         vectors = fitted.embed(disguised)

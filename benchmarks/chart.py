@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from oovimpute.toolkit import Html, tag
+from oovimpute.reporting.markup import Html, tag
 
 DOCS = Path(__file__).parents[1] / "docs"
 PANELS = {

@@ -68,6 +68,6 @@ def read_documents(path: Path, columns: Sequence[str]) -> Iterator[list[str]]:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    from oovimpute.toolkit import markdown_table  # Here, so that no peer's process pays for the import.
+    from tabulate import tabulate  # Here, so that no peer's process pays for the import.
 
-    print("\n" + markdown_table(header, rows), end="", flush=True)
+    print("\n" + tabulate(rows, header, "github", disable_numparse=True), flush=True)

@@ -3,19 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from oovimpute.errors import OovImputeError, OovImputeWarning
+from oovimpute.core.errors import OovImputeError, OovImputeWarning
 
 if TYPE_CHECKING:
     from oovimpute.corpus import Corpus, read_corpus
     from oovimpute.corpus.tokens import tokenize
     from oovimpute.evaluation import evaluate
-    from oovimpute.formats import load
     from oovimpute.local import train_local
     from oovimpute.pipeline import impute
     from oovimpute.reporting import report
-    from oovimpute.result import Explanation, Imputed
+    from oovimpute.result.explanation import Explanation
+    from oovimpute.result.imputed import Imputed
+    from oovimpute.result.loading import load
     from oovimpute.search import available_backends, nearest
-    from oovimpute.vectors import Vectors
+    from oovimpute.vectors.table import Vectors
 
 __version__ = "0.2.0"
 __all__ = [
@@ -41,11 +42,12 @@ _HOMES = {
     "corpus": ["Corpus", "read_corpus"],
     "corpus.tokens": ["tokenize"],
     "evaluation": ["evaluate"],
-    "formats": ["load"],
+    "result.loading": ["load"],
     "local": ["train_local"],
     "pipeline": ["impute"],
     "reporting": ["report"],
-    "result": ["Explanation", "Imputed"],
+    "result.explanation": ["Explanation"],
+    "result.imputed": ["Imputed"],
     "search": ["available_backends", "nearest"],
     "vectors": ["Vectors"],
 }
@@ -55,7 +57,7 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"oovimpute.{module}"), name)
-    if name in ("sklearn", "toolkit", "transformers"):
+    if name in ("sklearn", "transformers"):
         return import_module(f"oovimpute.{name}")
     raise AttributeError(f"module 'oovimpute' has no attribute {name!r}")
 

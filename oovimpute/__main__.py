@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from oovimpute.outputs import discard_drafts
+from oovimpute.core.outputs import discard_drafts
 
 GRACE_SECONDS, INTERRUPTED = 1, 130
 

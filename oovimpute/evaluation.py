@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.arrays import lengths, unit_rows
-from oovimpute.blend.context import draw_like_missing
+from oovimpute.blend.context.regression import draw_like_missing
+from oovimpute.core.arrays import lengths, unit_rows
+from oovimpute.core.errors import OovImputeError, check_choice, check_count, word_list
+from oovimpute.core.runtime import configured, spans
 from oovimpute.corpus import CorpusSource, Tokenizer, read_corpus
-from oovimpute.errors import OovImputeError, check_choice, check_count, word_list
-from oovimpute.formats import Source, load, local_path
 from oovimpute.job import Job
 from oovimpute.local import train_local
-from oovimpute.methods import COMPARABLE, METHODS, run
-from oovimpute.runtime import configured, spans
+from oovimpute.methods import COMPARABLE, NEED_LOCAL, method_named
+from oovimpute.result.loading import load
 from oovimpute.search import check_backend
-from oovimpute.vectors import Vectors
+from oovimpute.vectors.sources import Source, local_path
+from oovimpute.vectors.table import Vectors
 
 FEWEST_KNOWN = 50
 
@@ -77,8 +78,25 @@ def evaluate(
     """Hide known corpus words from the table, impute them with each method, and score the results.
 
     The `hidden` words, at most a fifth of the known ones, are drawn to be as rare in the corpus as those that the
-    table really lacks. Vectors are compared after centring, so that the mean vector earns nothing. The other options
-    are those of `impute`.
+    table really lacks. Vectors are compared after centring, so that the mean vector earns nothing.
+
+    Parameters
+    ----------
+    methods : str or list of str
+        By default, all but "subword".
+    hidden : int
+        How many words to hide.
+    pretrained, corpus, local, backend, columns, tokenizer, lowercase, encoding, seed, threads, progress
+        As in `impute`.
+
+    Returns
+    -------
+    Evaluation
+        It prints as a table, and `evaluation["blend"]` has that method's `cosine` and `recall`.
+
+    Examples
+    --------
+    >>> print(evaluate("glove.txt", "train.csv", methods=["blend", "nearest"]))  # doctest: +SKIP
     """
     names = word_list([methods] if isinstance(methods, str) else methods, "methods")
     for name in names:
@@ -94,8 +112,8 @@ def evaluate(
         known = np.append(lengths(table.array), 0)[rows] > 0
         if known.sum() < FEWEST_KNOWN:
             raise OovImputeError(f"the table knows {known.sum()} of the corpus's words; scoring needs {FEWEST_KNOWN}")
-        random = np.random.default_rng([seed, 1])
-        drawn = draw_like_missing(text.counts, known, random)[: min(hidden, known.sum() // 5)]
+        rng = np.random.default_rng([seed, 1])
+        drawn = draw_like_missing(text.counts, known, rng)[: min(hidden, known.sum() // 5)]
         kept = np.delete(np.arange(len(table)), rows[drawn])
         reduced = Vectors([table.words[row] for row in kept.tolist()], table.array[kept])
 
@@ -105,14 +123,14 @@ def evaluate(
         result = Evaluation([text.words[number] for number in drawn.tolist()], len(truth))
 
         start = perf_counter()
-        if local is None and any(METHODS[name].needs_local for name in names):
+        if local is None and any((name in NEED_LOCAL) for name in names):
             local = train_local(text, seed=seed)
-        job = Job(reduced, result.hidden, text, None if local is None else load(local), seed, backend, "builtin")
+        job = Job(reduced, result.hidden, text, None if local is None else load(local), seed, backend)
         training = perf_counter() - start
         for name in names:
             start = perf_counter()
-            guesses = run(name, job)[0]
-            seconds = perf_counter() - start + training * METHODS[name].needs_local
+            guesses = method_named(name)(job).guesses
+            seconds = perf_counter() - start + training * (name in NEED_LOCAL)
             guessed = unit_rows(unit_rows(guesses.vectors) - centre) * guesses.vectors.any(axis=1, keepdims=True)
             result.scores[name] = Score(*_compare(guessed, truth, answers), guesses.confidence, seconds)
     return result
@@ -123,6 +141,6 @@ def _compare(guessed: np.ndarray, truth: np.ndarray, answers: np.ndarray) -> tup
     cosines, ranks = np.empty(len(answers)), np.empty(len(answers), np.int64)
     for span in spans(len(answers), 2**24 // len(truth)):
         scores = guessed[span] @ truth.T
-        own = np.take_along_axis(scores, answers[span, None], axis=1)
-        cosines[span], ranks[span] = own[:, 0], (scores >= own).sum(axis=1)
+        answer = np.take_along_axis(scores, answers[span, None], axis=1)
+        cosines[span], ranks[span] = answer[:, 0], (scores >= answer).sum(axis=1)
     return cosines, ranks

@@ -1,49 +1,26 @@
-"""What a method is given."""
+"""What every method is given, and what it returns."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import starmap
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
+from oovimpute.core.protocols import DaskClient
+from oovimpute.corpus.shards import Sharded
+from oovimpute.vectors.guesses import Guesses
+from oovimpute.vectors.table import Vectors
 
-from oovimpute.corpus import Corpus
-from oovimpute.corpus.shards import Result, Sharded
-from oovimpute.errors import OovImputeError
-from oovimpute.vectors import Vectors
+if TYPE_CHECKING:
+    from oovimpute.blend.model import Blend
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     table: Vectors
     missing: list[str]
-    corpus: Sharded | None  # A `Corpus` for the methods that need local vectors.
-    given_local: Vectors | None
-    seed: int
-    backend: str
-    trainer: str
-    client: Any = None
+    corpus: Sharded | None = None
+    local: Vectors | None = None
+    seed: int = 0
+    backend: str = "auto"
+    client: DaskClient | None = None
 
-    @cached_property
-    def local(self) -> Vectors:
-        """The local vectors, trained when first needed."""
-        from oovimpute.local import train_local
 
-        if self.given_local is not None:
-            return self.given_local
-        if not isinstance(self.corpus, Corpus):
-            raise OovImputeError("this method needs a corpus, or local vectors")
-        return train_local(self.corpus, seed=self.seed, trainer=self.trainer)
-
-    def sharing(self, function: Callable[..., Result]) -> AbstractContextManager[Callable[..., Iterator[Result]]]:
-        """Give a `starmap` over `function`: on the cluster, if there is one."""
-        if self.client is None:
-            return nullcontext(partial(starmap, function))
-        from oovimpute.cluster import sharing
-
-        return sharing(self.client, function)
-
-    def random(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
+class Outcome(NamedTuple):
+    guesses: Guesses
+    blend: "Blend | None" = None  # What was fitted, if it can impute more words.

@@ -1,23 +1,26 @@
 """The main job."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from oovimpute import methods
-from oovimpute.corpus import Corpus, CorpusSource, Tokenizer, read_corpus
+from oovimpute.core.errors import OovImputeError, check_choice, check_count, word_list
+from oovimpute.core.protocols import DaskClient
+from oovimpute.core.runtime import configured, spans
+from oovimpute.corpus import CorpusSource, Tokenizer
 from oovimpute.corpus.numbering import Reading
-from oovimpute.corpus.shards import Sharded, spilled
-from oovimpute.errors import OovImputeError, check_choice, check_count, word_list
-from oovimpute.formats import Source, load, local_path
-from oovimpute.job import Job
+from oovimpute.corpus.opening import opened
+from oovimpute.corpus.shards import Sharded
+from oovimpute.job import Job, Outcome
+from oovimpute.local import train_local
 from oovimpute.local.settings import TRAINER_NAMES
-from oovimpute.result import Imputed
-from oovimpute.runtime import configured, spans
+from oovimpute.methods import METHODS, NEED_LOCAL, NEED_ONLY_THEIR_WORDS, method_named
+from oovimpute.result.imputed import Imputed
+from oovimpute.result.loading import load
+from oovimpute.result.stored import Record
 from oovimpute.search import check_backend
-from oovimpute.vectors import Vectors
+from oovimpute.vectors.sources import Source, local_path
+from oovimpute.vectors.table import Vectors
 
 
 def impute(
@@ -34,7 +37,7 @@ def impute(
     encoding: str = "utf-8",
     trainer: str = "builtin",
     seed: int = 0,
-    client: Any = None,
+    client: DaskClient | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Imputed:
@@ -56,12 +59,19 @@ def impute(
         "auto" is "nearest" when `local` comes without a corpus, and otherwise "blend".
     backend, trainer : str
         As in `nearest` and `train_local`, for the methods that use local vectors.
+    seed : int
+        On one machine, the same seed gives identical arrays.
     client : dask.distributed.Client, optional
         Run "blend" on a cluster. Workers read the files, or the partitions of a Dask bag or dataframe.
     threads : int, optional
-        All cores by default.
+        By default, OMP_NUM_THREADS or else the cores that the process may use.
     progress : bool
         Show progress bars, on a terminal only.
+
+    Returns
+    -------
+    Imputed
+        The words' rows, where each came from, and for "blend" a model that imputes more.
 
     Examples
     --------
@@ -69,51 +79,65 @@ def impute(
     >>> vectors.missing, vectors.explain("stoopid").donors
     (['a', 'stoopid'], ('stupid',))
     """
-    check_choice("method", method, ["auto", *methods.METHODS])
+    method = _choose_method(method, corpus, local, client)
     check_count("seed", seed, least=0)
     check_choice("trainer", trainer, TRAINER_NAMES)
     check_backend(backend)
+    local_path(pretrained)  # A wrong path shows before the corpus is read.
+    reading = Reading(columns, tokenizer, lowercase, encoding)
+
+    with configured(threads, progress), opened(corpus, reading, method in NEED_LOCAL, client) as text:
+        local = None if local is None else load(local)
+        vocabulary = _list_words(text, words, local)
+        table = _read_table(pretrained, vocabulary, method)
+        missing = [word for word in vocabulary if word not in table]
+        if missing and method in NEED_LOCAL and local is None and text is not None:
+            local = _train_local(table, text, seed, trainer)
+        fill = method_named(method if missing or method == "blend" else "zeros")
+        outcome = fill(Job(table, missing, text, local, seed, backend, client))
+        return _assemble(vocabulary, text, table, missing, outcome, {"method": method, "seed": int(seed)})
+
+
+def _choose_method(method: str, corpus: object, local: object, client: object) -> str:
+    check_choice("method", method, ["auto", *METHODS])
     if method == "auto":
         method = "nearest" if local is not None and corpus is None else "blend"
     if client is not None and (method != "blend" or not hasattr(client, "register_plugin")):
         raise OovImputeError('client= takes a Client of dask.distributed, and runs only method="blend"')
-    chosen, reading = methods.METHODS[method], Reading(columns, tokenizer, lowercase, encoding)
-    local_path(pretrained)  # A wrong path shows before the corpus is read.
-    with configured(threads, progress), opened(corpus, reading, chosen.needs_local, client) as text:
-        local = None if local is None else load(local)
-        listed = [*(text.words if text else ()), *word_list(() if words is None else words), *(local or ())]
-        vocabulary = list(dict.fromkeys(listed))
-        if not vocabulary:
-            raise OovImputeError("there are no words to give vectors to; pass a corpus, words= or local=")
-
-        table = load(pretrained, words=None if chosen.whole_table else vocabulary)
-        if not table and chosen.whole_table:
-            raise OovImputeError("the pretrained table is empty")
-        rows = table.rows(vocabulary)
-        missing = [vocabulary[place] for place in np.flatnonzero(rows < 0)]
-        guesses, blend = methods.run(method, Job(table, missing, text, local, seed, backend, trainer, client))
-        counts = np.pad(text.counts, (0, len(rows) - len(text.words))) if text else np.zeros(len(rows), np.int64)
-    result = Vectors(vocabulary, _among_known(guesses.vectors, table, rows))
-    return Imputed(result, counts, method, missing, guesses, table.words, blend)
+    return method
 
 
-class Opened(NamedTuple):
-    """A corpus that a caller has opened, to see its words before the job."""
+def _list_words(text: Sharded | None, words: Iterable[str] | None, local: Vectors | None) -> list[str]:
+    listed = [*(text.words if text else ()), *word_list(() if words is None else words), *(local or ())]
+    if not listed:
+        raise OovImputeError("there are no words to give vectors to; pass a corpus, words= or local=")
+    return list(dict.fromkeys(listed))
 
-    text: Sharded | None
+
+def _read_table(pretrained: Source, vocabulary: list[str], method: str) -> Vectors:
+    if method in NEED_ONLY_THEIR_WORDS:
+        return load(pretrained, words=vocabulary)
+    if not (table := load(pretrained)):
+        raise OovImputeError("the pretrained table is empty")
+    return table
 
 
-def opened(corpus: Any, reading: Reading, in_memory: bool, client: Any) -> AbstractContextManager[Sharded | None]:
-    if corpus is None or isinstance(corpus, Opened):
-        return nullcontext(corpus and corpus.text)
-    if in_memory or isinstance(corpus, Corpus):
-        return nullcontext(read_corpus(corpus, **vars(reading)))
-    if client is not None:
-        from oovimpute.cluster import OnWorkers, parts_of
+def _train_local(table: Vectors, text: Sharded, seed: int, trainer: str) -> Vectors:
+    from oovimpute.baselines.neighbours import check_shared
 
-        if parts := parts_of(corpus, client):
-            return nullcontext(OnWorkers(corpus, parts, reading, client))
-    return spilled(corpus, reading)
+    check_shared(table, text.words)
+    return train_local(text, seed=seed, trainer=trainer)
+
+
+def _assemble(
+    vocabulary: list[str], text: Sharded | None, table: Vectors, missing: list[str], outcome: Outcome, settings: dict
+) -> Imputed:
+    counts = np.pad(
+        text.counts if text else np.zeros(0, np.int64), (0, len(vocabulary) - len(text.words if text else ()))
+    )
+    result = Vectors(vocabulary, _among_known(outcome.guesses.vectors, table, table.rows(vocabulary)))
+    explanations = outcome.guesses._replace(vectors=result.array[:0])
+    return Imputed(result, Record(settings, counts, missing, explanations, table.words, outcome.blend))
 
 
 def _among_known(imputed: np.ndarray, table: Vectors, rows: np.ndarray) -> np.ndarray:

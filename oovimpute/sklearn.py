@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from oovimpute.core.errors import OovImputeError, check_choice, require
 from oovimpute.corpus import Corpus, Tokenizer, read_corpus
 from oovimpute.corpus.sources import Texts
-from oovimpute.errors import OovImputeError, check_choice, require
-from oovimpute.formats import Source, load
 from oovimpute.pipeline import impute
+from oovimpute.result.loading import load
+from oovimpute.vectors.sources import Source
 
 require("sklearn", "oovimpute.sklearn", "scikit-learn")
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
@@ -32,6 +33,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
     method : "blend", "spelling", "subword", "mean" or "zeros"
     tokenizer, lowercase, seed
         As in `impute`.
+
+    Examples
+    --------
+    >>> TextVectorizer({"good": [1, 0], "idea": [0, 1]}).fit_transform(["good idea"]).tolist()
+    [[0.5, 0.5]]
     """
 
     def __init__(
@@ -46,18 +52,21 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.pretrained, self.method, self.tokenizer = pretrained, method, tokenizer
         self.lowercase, self.seed = lowercase, seed
 
-    def fit(self, X: Iterable[Any], y: Any = None) -> "TextVectorizer":
+    def fit(self, X: Iterable[str | None], y: object = None) -> "TextVectorizer":
+        """Calibrate on the texts `X`, and return this vectorizer. `y` is ignored."""
         self._fit(X)
         return self
 
-    def fit_transform(self, X: Iterable[Any], y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Iterable[str | None], y: object = None) -> np.ndarray:
+        """Calibrate on the texts `X`, and return their vectors as `transform` does."""
         return self._means(self._fit(X))  # The texts are read once, so they may come from a generator.
 
-    def transform(self, X: Iterable[Any]) -> np.ndarray:
+    def transform(self, X: Iterable[str | None]) -> np.ndarray:
+        """Return a float32 array with a row for each of the texts `X`."""
         check_is_fitted(self)
         return self._means(self._read(X, empty=True))
 
-    def _fit(self, texts: Iterable[Any]) -> Corpus:
+    def _fit(self, texts: Iterable[str | None]) -> Corpus:
         for name in ("table_", "vectors_"):  # A fit that fails leaves nothing fitted.
             self.__dict__.pop(name, None)
         check_choice("method", self.method, METHODS)
@@ -76,7 +85,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         shares = np.repeat(1 / lengths.clip(min=1), lengths).astype(np.float32)
         return csr_array((shares, corpus.ids, corpus.bounds), (len(corpus), len(rows))) @ rows
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """Return a name for each dimension."""
         check_is_fitted(self)
         return np.array([f"textvectorizer{column}" for column in range(self.table_.dim)], object)
 

@@ -2,10 +2,10 @@ import csv
 import re
 import runpy
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
+from tiny_models import write_bert, write_gpt2
 
 from oovimpute.cli import main
 
@@ -30,12 +30,8 @@ def test_the_examples_run(page, language, tmp_path, monkeypatch, capsys):
         )
     expected = "stoopid <- stupid"
     if "transformers" in EXTRAS[page]:  # Tiny models in folders of the real ones' names.
-        from competitions.quest.generated import write_tiny_model
-
-        Path(write_tiny_model("bert", tmp_path)).rename("bert-base-uncased")
-        Path(write_tiny_model("roberta", tmp_path)).rename("gpt2")
-        hf, expected = sys.modules["transformers"], "100 new tokens"
-        hf.GPT2LMHeadModel(hf.GPT2Config(vocab_size=512, n_embd=8, n_layer=1, n_head=1)).save_pretrained("gpt2")
+        write_bert("bert-base-uncased"), write_gpt2("gpt2")
+        expected = "100 new tokens"
     text = (ROOT / page).read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
     assert expected in capsys.readouterr().out

@@ -1,4 +1,4 @@
-"""The limits that are quick to try. `python tests/limits.py` tries them all."""
+"""The limits that are quick to try. `python tests/support/limits.py` tries them all."""
 
 import pytest
 

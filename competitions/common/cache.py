@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oovimpute.toolkit import replacing
+from oovimpute.core.outputs import replacing
 
 Arrays = dict[str, np.ndarray]
 

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+MOST_UNITS = 30  # Up to here `_Recurrence` trains 1.7 to 2.2 times as fast as torch's loop. At 128 it is slower.
+
 
 class BiGRU(nn.Module):
     """Two GRUs, the second on each comment reversed within its own length: exact, without the cost of packing."""
@@ -21,7 +23,7 @@ class BiGRU(nn.Module):
         def mirror(sequence: Tensor) -> Tensor:
             return sequence.flatten(0, 1).index_select(0, places).view(count, steps, -1)
 
-        if values.is_cuda:
+        if values.is_cuda or self.ahead.hidden_size > MOST_UNITS:
             ahead, back = self.ahead(values)[0], self.back(mirror(values))[0]
         else:
             both = (self.ahead, self.back)

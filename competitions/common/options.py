@@ -2,9 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter
+
+from tabulate import tabulate
 
 from oovimpute import OovImputeError
 
@@ -41,3 +43,7 @@ def run(main: Callable[[], None]) -> None:
 def say(message: str) -> None:
     minutes, seconds = divmod(int(perf_counter() - _START), 60)
     print(f"[{minutes:2}:{seconds:02}] {message}", flush=True)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return tabulate(rows, header, "github", disable_numparse=True) + "\n"

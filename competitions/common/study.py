@@ -8,7 +8,7 @@ from typing import Any
 import oovimpute
 from competitions.common.cache import Arrays, kept, key_of
 from competitions.common.workers import Workers
-from oovimpute.toolkit import replacing
+from oovimpute.core.outputs import replacing
 
 
 class BaseStudy:

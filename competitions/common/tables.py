@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from oovimpute import OovImputeError
-from oovimpute.toolkit import read_table
+from oovimpute.core.streams import members, single_member
+from oovimpute.corpus.columns import Columns
+from oovimpute.corpus.tables import read_rows
+from oovimpute.corpus.text import reading_text
 
 _NO_DATA = """No {path}. Get it with `kaggle competitions download -c {slug}`, and unzip it into that folder.
 Or try the solution on generated data: python competitions/{name}/main.py --profile smoke"""
@@ -25,7 +28,9 @@ def require_data(folder: Path, name: str, slug: str) -> None:
 
 def read_frame(path: Path, key: str, columns: list[str]) -> pd.DataFrame:
     """Return the columns as text, indexed by the `key` column."""
-    frame = pd.DataFrame(read_table(find(path) or path, [key, *columns]), columns=[key, *columns], dtype=object)
+    path, names = find(path) or path, [key, *columns]
+    with members(path) as inside, single_member(path, inside).open() as stream, reading_text(stream, "utf-8") as text:
+        frame = pd.DataFrame(filter(any, read_rows(text, Columns(names))), columns=names, dtype=object)
     frame = frame.set_index(frame.pop(key).map(str.strip))
     if frame.empty:
         raise OovImputeError(f"{path}: it has no rows")

@@ -15,11 +15,10 @@ from scipy.stats import t
 import oovimpute
 from competitions.common.cache import load_arrays
 from competitions.common.folds import join_folds
-from competitions.common.options import run, say
+from competitions.common.options import markdown_table, run, say
 from competitions.quest.baselines import BASELINES, baseline_fit
 from competitions.quest.scores import mean_spearman
 from competitions.quest.study import Study, quest_parser
-from oovimpute.toolkit import markdown_table
 
 ARMS, FEWEST_SEEDS, RESAMPLES = ("zeros", "blend"), 3, 60
 

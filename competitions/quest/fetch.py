@@ -17,7 +17,7 @@ from competitions.common.options import run, say
 from competitions.quest.data import read_data
 from competitions.quest.extras import TEXTS, fetch_extras
 from competitions.quest.stackexchange import API, Client
-from oovimpute.toolkit import replacing
+from oovimpute.core.outputs import replacing
 
 
 def main() -> None:

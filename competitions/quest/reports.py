@@ -8,7 +8,7 @@ from competitions.quest.charts import correlation_matrix, counts_chart, grid, hi
 from competitions.quest.data import TARGETS, TEXTS, Data
 from competitions.quest.scores import spearman
 from oovimpute import tokenize
-from oovimpute.toolkit import Html, bar_chart, page, table, tag
+from oovimpute.reporting.markup import Html, bar_chart, page, table, tag
 
 _NAMES = {"question_title": "Title", "question_body": "Body", "answer": "Answer"}
 
@@ -52,7 +52,7 @@ def exploration(data: Data) -> str:
         ),
         grid(
             correlation_matrix(
-                "Correlation between targets (blue positive, orange negative)", TARGETS, np.corrcoef(labels.T)
+                "Correlation between targets (blue positive, red negative)", TARGETS, np.corrcoef(labels.T)
             )
         ),
         grid(

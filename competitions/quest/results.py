@@ -5,13 +5,13 @@ import pandas as pd
 
 from competitions.common.cache import save_arrays
 from competitions.common.folds import Prediction, average
+from competitions.common.options import markdown_table
 from competitions.quest.data import PARTS, TARGETS
 from competitions.quest.grid import SIDES, Models
 from competitions.quest.postprocessing import binned, choose_ways, chosen_in_folds, in_folds, matched
 from competitions.quest.scores import mean_spearman, spearman
 from competitions.quest.study import Study
 from oovimpute import OovImputeError
-from oovimpute.toolkit import markdown_table
 
 
 def describe(study: Study, models: Models, blended: Prediction, weights: np.ndarray) -> str:

@@ -11,7 +11,7 @@ import requests
 from competitions.common.cache import key_of
 from competitions.common.options import say
 from oovimpute import OovImputeError
-from oovimpute.toolkit import replacing
+from oovimpute.core.outputs import replacing
 
 API = "https://api.stackexchange.com/2.3"
 BATCH = 100  # The most ids in a request, and items in a page.

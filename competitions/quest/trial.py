@@ -14,14 +14,13 @@ import numpy as np
 
 from competitions.common import training
 from competitions.common.cache import load_arrays
-from competitions.common.options import positive, run, say
+from competitions.common.options import markdown_table, positive, run, say
 from competitions.quest.data import PARTS
 from competitions.quest.finetuning import Tuned, Tuning, adam, encode_part, finetuning_fit, inputs_of
 from competitions.quest.grid import fit_frozen
 from competitions.quest.profiles import MINILM
 from competitions.quest.scores import mean_spearman
 from competitions.quest.study import Study, quest_parser
-from oovimpute.toolkit import markdown_table
 
 
 def one_fold(study: Study, tuning: Tuning) -> list[list[str]]:

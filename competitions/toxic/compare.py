@@ -13,12 +13,11 @@ import numpy as np
 
 import oovimpute
 from competitions.common.folds import out_of_fold
-from competitions.common.options import run, say
+from competitions.common.options import markdown_table, run, say
 from competitions.common.workers import Workers
 from competitions.toxic.fitting import Task, network_fit
 from competitions.toxic.scores import mean_auc, paired_difference
 from competitions.toxic.study import Study, parse_arguments
-from oovimpute.toolkit import markdown_table
 
 NETWORK, FEWEST_SEEDS = "CapsuleNet", 3
 ARMS = {"zeros": "zeros", "noise": "random", "nearest": "nearest", "blend": "blend"}  # The library's methods.

@@ -6,13 +6,13 @@ from scipy.special import expit
 
 from competitions.common.cache import save_arrays
 from competitions.common.folds import Prediction, average
+from competitions.common.options import markdown_table
 from competitions.common.workers import Workers
 from competitions.toxic.data import LABELS
 from competitions.toxic.ensemble import stack_fit
 from competitions.toxic.grid import NB_SVM, Grid
 from competitions.toxic.scores import mean_auc
 from competitions.toxic.study import Study
-from oovimpute.toolkit import markdown_table
 
 STACK_SEEDS = 3
 LINEAR_SHARE = 0.3  # NB-SVM's part in the stack's starting point: it errs least like the others.

@@ -8,11 +8,10 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 import torch
 
 from competitions.common import training
-from competitions.common.options import run
+from competitions.common.options import markdown_table, run
 from competitions.toxic.networks import NETWORKS, Classifier
 from competitions.toxic.study import Study, parse_arguments
 from competitions.toxic.text import encode
-from oovimpute.toolkit import markdown_table
 
 COMMENTS, PADDED, DIM = 2048, 250, 300
 

@@ -1,1 +1,1 @@
-"""The default method: blend donors found by spelling with what the context predicts, calibrated on each run."""
+"""The default method, in stages: candidates, features, ranker, confidence and correction."""

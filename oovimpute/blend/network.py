@@ -5,15 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
+FEWEST_EXAMPLES = 256  # With fewer, a network stays at zero, and the fixed prior that it corrects decides.
+
 Layers = list[np.ndarray]  # A matrix and a bias for each layer.
 Backward = Callable[[np.ndarray], Layers]
 
 
-def new_layers(sizes: list[int], random: np.random.Generator) -> Layers:
+def new_layers(sizes: list[int], rng: np.random.Generator) -> Layers:
     """Return a network whose output starts at zero."""
     layers = []
     for inputs, outputs in pairwise(sizes):
-        layers += [random.standard_normal((inputs, outputs), np.float32) / inputs**0.5, np.zeros(outputs, np.float32)]
+        layers += [rng.standard_normal((inputs, outputs), np.float32) / inputs**0.5, np.zeros(outputs, np.float32)]
     layers[-2][:] = 0
     return layers
 
@@ -45,10 +47,12 @@ def train(
     epochs: int,
     batch: int,
     rate: float,
-    random: np.random.Generator,
+    rng: np.random.Generator,
 ) -> None:
     """Run Adam, in place, with a rate that falls to zero. `gradients_of` takes the numbers of a batch's examples."""
-    order = np.concatenate([random.permutation(examples) for _ in range(epochs)])
+    if examples < FEWEST_EXAMPLES:
+        return
+    order = np.concatenate([rng.permutation(examples) for _ in range(epochs)])
     steps = len(order) // batch
     means, squares = [np.zeros_like(layer) for layer in layers], [np.zeros_like(layer) for layer in layers]
     for step in range(steps):

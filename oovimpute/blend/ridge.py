@@ -4,8 +4,8 @@ from functools import reduce
 
 import numpy as np
 
-from oovimpute.blas import serial_blas
-from oovimpute.runtime import parallel_map, spans
+from oovimpute.core.blas import serial_blas
+from oovimpute.core.runtime import parallel_map, spans
 
 PENALTIES = [4.0**power for power in range(-1, 7)]
 

@@ -1,14 +1,14 @@
 """The space in which vectors are blended: unit rows, less their mean, made unit again.
 
-All rows of a table lean one way. Blending them as they are would keep that lean and cancel what tells them apart.
+All rows of a table share a mean direction. Blending them as they are would keep it, and cancel what tells them apart.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from oovimpute.arrays import lengths, unit_rows
-from oovimpute.kernels.rows import gather_directions
+from oovimpute.core.arrays import lengths, unit_rows
+from oovimpute.core.row_kernels import gather_directions
 
 MOST_AXES = 304  # Regressions see this many principal components at most, so wide tables cost little more.
 SAMPLE = 2**15

@@ -1,53 +1,69 @@
-"""A fitted blend as named arrays. The spelling index isn't stored: it is built again from the table."""
+"""A fitted blend as named arrays, with a description of what it was fitted on."""
 
 import numpy as np
 
-from oovimpute.arrays import check_array, lengths
-from oovimpute.blend.evidence import WIDTH, Witness
+from oovimpute.blend.correction import Correction
+from oovimpute.blend.features import NAMES
+from oovimpute.blend.fitting import fit_blend
+from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.model import Blend
-from oovimpute.blend.morphology import EditWorth
 from oovimpute.blend.network import Layers
-from oovimpute.blend.ranker import SUMMARY_WIDTH
 from oovimpute.blend.space import Space
-from oovimpute.vectors import Vectors
+from oovimpute.blend.spelling.edits import EditEffects
+from oovimpute.blend.usage import fit_usage
+from oovimpute.core.arrays import check_array
+from oovimpute.formats.oov import Stored, json_array
+from oovimpute.vectors.table import Vectors
+
+REVISION = 1  # Raise it when a stored array or a feature keeps its name and changes its meaning.
 
 
 def blend_arrays(blend: Blend) -> dict[str, np.ndarray]:
-    return {
-        "centre": blend.witness.space.centre,
-        "axes": blend.witness.space.axes,
-        "counts": blend.witness.counts,
-        "edit_keys": blend.edit_worth.keys,
-        "edit_values": blend.edit_worth.values,
-        "affixes": blend.affixes,
-        "correction": blend.correction,
-        **{f"ranker.{at}": layer for at, layer in enumerate(blend.ranker)},
-        **{f"judge.{at}": layer for at, layer in enumerate(blend.judge)},
+    fitted_on = {
+        "revision": REVISION,
+        "features": NAMES,
+        "table": {"words": len(blend.table), "dim": blend.table.dim},
+        "corpus": {"known tokens": int(blend.counts.sum(dtype=np.float64))},
     }
+    arrays = {
+        "fitted_on": json_array(fitted_on),
+        "centre": blend.space.centre,
+        "axes": blend.space.axes,
+        "counts": blend.counts,
+        **{f"edits.{name}": array for name, array in blend.edit_effects._asdict().items()},
+        **{f"correction.{name}": array for name, array in blend.correction._asdict().items()},
+        **{f"ranker.{at}": layer for at, layer in enumerate(blend.ranker)},
+        **{f"confidence.{at}": layer for at, layer in enumerate(blend.confidence)},
+    }
+    return {"table.array": blend.table.array, **{f"blend.{name}": array for name, array in arrays.items()}}
 
 
-def restore_blend(table: Vectors, arrays: dict[str, np.ndarray]) -> Blend:
+def restore_blend(table: Vectors, stored: Stored) -> Blend:
+    """Read a stored blend or, if it was fitted on other features than today's, fit its table again."""
+    lexicon, fitted_on = Lexicon(table), stored.json("blend.fitted_on") if "blend.fitted_on" in stored else {}
+    if (fitted_on.get("revision"), fitted_on.get("features")) != (REVISION, NAMES):
+        rng = np.random.default_rng(0)
+        return fit_blend(lexicon, fit_usage(lexicon, None, rng), rng)
+
     def floats(name: str, *shape: int) -> np.ndarray:
-        return check_array(arrays[name].astype(np.float32), np.float32, *shape)
+        return check_array(stored[f"blend.{name}"], np.float32, *shape).copy()
 
     def keys(name: str) -> np.ndarray:
-        return check_array(arrays[name], np.int64, max(len(arrays[name]), 1))
+        return check_array(stored[f"blend.{name}"], np.int64, max(len(stored[f"blend.{name}"]), 1))
 
     def layers(name: str, inputs: int) -> Layers:
-        hidden = len(arrays[f"{name}.1"])
-        return [
-            floats(f"{name}.{at}", *shape) for at, shape in enumerate([(inputs, hidden), (hidden,), (hidden, 1), (1,)])
-        ]
+        hidden = len(stored[f"blend.{name}.1"])
+        shapes = [(inputs, hidden), (hidden,), (hidden, 1), (1,)]
+        return [floats(f"{name}.{at}", *shape) for at, shape in enumerate(shapes)]
 
-    axes, edits, affixes, sizes = arrays["axes"].shape[1], keys("edit_keys"), keys("affixes"), lengths(table.array)
-    if not sizes.any():
-        raise ValueError("the table is all zeros")
-    space = Space(table.array, floats("centre", table.dim), floats("axes", table.dim, axes))
+    axes, edits, affixes = stored["blend.axes"].shape[1], keys("edits.keys"), keys("correction.affixes")
+    _ = lexicon.spellings  # Here, and not on the threads that impute.
     return Blend(
-        Witness(table, space, sizes, floats("counts", len(table))),
-        EditWorth(edits, floats("edit_values", len(edits), 2)),
-        layers("ranker", WIDTH),
-        layers("judge", SUMMARY_WIDTH),
-        affixes,
-        floats("correction", axes + len(affixes), table.dim),
+        lexicon,
+        Space(table.array, floats("centre", table.dim), floats("axes", table.dim, axes)),
+        floats("counts", len(table)),
+        EditEffects(edits, floats("edits.values", len(edits), 2)),
+        layers("ranker", len(NAMES)),
+        layers("confidence", len(NAMES) + 3),
+        Correction(affixes, floats("correction.weights", axes + len(affixes), table.dim)),
     )

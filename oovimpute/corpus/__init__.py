@@ -1,49 +1,58 @@
 """Stream a corpus into integer ids."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
-from typing import Any
+from typing import IO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oovimpute.core.errors import OovImputeError, word_list
+from oovimpute.core.protocols import Frame, Partitioned
+from oovimpute.core.runtime import configured, parallel_map, spans
 from oovimpute.corpus.numbering import Piece, Reading, Tokenizer, Vocabulary, no_words
-from oovimpute.corpus.shards import Call, Result, Shard
-from oovimpute.errors import OovImputeError, word_list
-from oovimpute.runtime import configured, parallel_map, spans
+from oovimpute.corpus.shards import Call, Result, Shard, Sharded
 
 __all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Corpus:
-    """A tokenised corpus. Document `i` is `ids[bounds[i] : bounds[i + 1]]`, and each id is a place in `words`."""
+class Corpus(Sharded):
+    """A tokenised corpus, as `read_corpus` returns it. Iterating gives each document's tokens.
 
-    words: list[str]
-    ids: np.ndarray
-    bounds: np.ndarray
+    Parameters
+    ----------
+    words : list of str
+        Distinct words.
+    ids : array of int
+        Each token's place in `words`.
+    bounds : array of int
+        Document `i` is `ids[bounds[i] : bounds[i + 1]]`.
 
-    def __post_init__(self) -> None:
-        words, ids, bounds = word_list(self.words), np.asarray(self.ids), np.asarray(self.bounds)
+    Attributes
+    ----------
+    counts : array of shape (len(words),)
+        How often each word occurs.
+
+    Examples
+    --------
+    >>> list(Corpus(["a", "b"], [0, 1, 0], [0, 2, 3]))
+    [['a', 'b'], ['a']]
+    """
+
+    def __init__(self, words: list[str], ids: ArrayLike, bounds: ArrayLike) -> None:
+        self.words, ids, bounds = word_list(words), np.asarray(ids), np.asarray(bounds)
         if any(array.ndim != 1 or (array.size and array.dtype.kind not in "iu") for array in (ids, bounds)):
             raise OovImputeError("a corpus's ids and bounds must each be one row of whole numbers")
-        if len(set(words)) != len(words):
+        if len(set(self.words)) != len(self.words):
             raise OovImputeError("a corpus's words must be distinct")
-        if ids.size and not 0 <= ids.min() <= ids.max() < len(words):
-            raise OovImputeError(f"a corpus of {len(words):,} words has ids from {ids.min():,} to {ids.max():,}")
+        if ids.size and not 0 <= ids.min() <= ids.max() < len(self.words):
+            raise OovImputeError(f"a corpus of {len(self.words):,} words has ids from {ids.min():,} to {ids.max():,}")
         if not bounds.size or bounds[0] != 0 or bounds[-1] != len(ids) or (bounds[1:] < bounds[:-1]).any():
             raise OovImputeError(f"a corpus's bounds must rise from 0 to its number of ids, {len(ids):,}")
-        vars(self).update(
-            words=words, ids=np.require(ids, np.int32, ["C", "W"]), bounds=np.require(bounds, np.int64, ["C", "W"])
-        )
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        """How often each word occurs."""
+        self.ids, self.bounds = np.require(ids, np.int32, ["C", "W"]), np.require(bounds, np.int64, ["C", "W"])
         # In pieces, because bincount widens its input.
-        parts = (np.bincount(self.ids[span], minlength=len(self.words)) for span in spans(len(self.ids), 2**24))
-        return sum(parts, np.zeros(len(self.words), np.int64))
+        parts = (np.bincount(self.ids[span], minlength=len(self.words)) for span in spans(len(ids), 2**24))
+        self.counts, self.starts = sum(parts, np.zeros(len(self.words), np.int64)), np.array([0, len(ids)])
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -55,17 +64,14 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus: {len(self):,} documents, {len(self.ids):,} tokens, {len(self.words):,} words>"
 
-    @property
-    def starts(self) -> np.ndarray:
-        return np.array([0, len(self.ids)])
-
     def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
-        """Serve as a `Sharded` corpus of one shard."""
+        """Serve as a corpus of one shard."""
         whole = Shard(self.ids, self.bounds, 0, np.arange(len(self.words), dtype=np.int32), self.counts)
         return parallel_map(lambda call: function(whole, *call[1:]), calls)
 
 
-CorpusSource = str | PathLike[str] | Corpus | Iterable[Any] | Any
+Document = str | PathLike[str] | Iterable[str] | Mapping[str, object] | None
+CorpusSource = str | PathLike[str] | IO[bytes] | Iterable[Document] | Frame | Partitioned | Sharded
 
 
 def read_corpus(
@@ -95,6 +101,19 @@ def read_corpus(
         The encoding of files.
     allow_empty : bool
         A corpus with no words is otherwise an error.
+    progress : bool
+        Show a progress bar, on a terminal only.
+
+    Returns
+    -------
+    Corpus
+        It can be passed to several calls, which then don't read the text again.
+
+    Examples
+    --------
+    >>> corpus = read_corpus(["A rose is a rose.", ""], lowercase=True)
+    >>> corpus.words, corpus.counts.tolist(), len(corpus)
+    (['a', 'rose', 'is'], [2, 2, 1], 2)
     """
     if isinstance(corpus, Corpus) and len(corpus.ids) and not lowercase:
         return corpus

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any, TypeVar
 
-from oovimpute.errors import OovImputeError, listing
+from oovimpute.core.errors import OovImputeError, listing
 
 Row = TypeVar("Row")
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 1000, 2**22

@@ -5,13 +5,13 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.streams import Stream, content_suffix, is_clutter, members, split_archive
 from oovimpute.corpus.columns import Columns
 from oovimpute.corpus.json_values import json_values, starts_as_json
 from oovimpute.corpus.records import parquet_cells, record_cells
 from oovimpute.corpus.tables import read_rows
 from oovimpute.corpus.text import Text, reading_text
-from oovimpute.errors import OovImputeError
-from oovimpute.streams import Stream, content_suffix, is_clutter, members, split_archive
 
 _TABLE_SUFFIXES, _JSON_SUFFIXES = {".csv", ".tsv", ".tab"}, {".json", ".jsonl", ".ndjson"}
 SUFFIXES = {".txt", ".parquet", ".zip", *_TABLE_SUFFIXES, *_JSON_SUFFIXES}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from oovimpute.core.errors import OovImputeError
 from oovimpute.corpus.text import MAX_CHARACTERS, MAX_FIELDS, Text, too_long, too_many_fields
-from oovimpute.errors import OovImputeError
 
 _FILLED = re.compile(r"[^\s\ufeff]")
 _OUTER_ARRAY = re.compile(r"\[[ \t\r]*[{\n]")  # Any other array in JSON Lines is a list of tokens.

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oovimpute.arrays import offsets
+from oovimpute.core.arrays import offsets
+from oovimpute.core.errors import OovImputeError, word_list
+from oovimpute.core.runtime import parallel_map, progress_bar
 from oovimpute.corpus.columns import Columns
 from oovimpute.corpus.sources import Document, read_documents
-from oovimpute.errors import OovImputeError, word_list
-from oovimpute.runtime import parallel_map, progress_bar
 
 Tokenizer = Callable[[str], Iterable[str]]
 BATCH_SIZE = 2**22  # Characters of text in a piece.

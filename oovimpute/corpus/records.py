@@ -5,9 +5,9 @@ from itertools import chain, islice
 from numbers import Number
 from typing import Any
 
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.streams import Stream
 from oovimpute.corpus.columns import SAMPLE_ROWS, Columns, first_few, plain
-from oovimpute.errors import OovImputeError
-from oovimpute.streams import Stream
 
 _BATCH_ROWS = 1024
 

@@ -1,16 +1,17 @@
 """A corpus that is visited shard by shard, so that it never has to be in memory."""
 
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple, Protocol, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from oovimpute.arrays import offsets
+from oovimpute.core.arrays import offsets
+from oovimpute.core.errors import naming_file
+from oovimpute.core.runtime import parallel_map
 from oovimpute.corpus.numbering import Reading, Vocabulary, no_words
-from oovimpute.errors import naming_file
-from oovimpute.runtime import parallel_map
 
 Result = TypeVar("Result")
 Call = tuple[Any, ...]  # A shard's number, and further arguments.
@@ -27,22 +28,17 @@ class Shard(NamedTuple):
     counts: np.ndarray  # Each id's count in the whole corpus.
 
 
-class Sharded(Protocol):
-    @property
-    def words(self) -> list[str]: ...
+class Sharded(ABC):
+    words: list[str]
+    counts: np.ndarray
+    starts: np.ndarray  # Each shard's first token, and the number of all.
 
-    @property
-    def counts(self) -> np.ndarray: ...
-
-    @property
-    def starts(self) -> np.ndarray:
-        """Each shard's first token, and the number of all."""
-
+    @abstractmethod
     def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
         """Yield `function(shard, *arguments)` for each call, in order."""
 
 
-class Spilled:
+class Spilled(Sharded):
     """A corpus whose ids wait in a file."""
 
     def __init__(self, corpus: Any, reading: Reading, file: IO[bytes]) -> None:

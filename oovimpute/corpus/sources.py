@@ -11,12 +11,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from oovimpute.core.errors import OovImputeError, excerpt, word_list
+from oovimpute.core.streams import content_suffix
 from oovimpute.corpus.columns import Columns
 from oovimpute.corpus.files import SUFFIXES, cells_of, list_files, read_file, read_text
 from oovimpute.corpus.records import frame_cells, plain_values
 from oovimpute.corpus.text import Text
-from oovimpute.errors import OovImputeError, excerpt, word_list
-from oovimpute.streams import content_suffix
 
 Document = str | list[str]
 

@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.streams import content_suffix
 from oovimpute.corpus.columns import SAMPLE_CHARACTERS, Columns, first_few, plain
 from oovimpute.corpus.text import MAX_CHARACTERS, MAX_FIELDS, Text, too_long, too_many_fields
-from oovimpute.errors import OovImputeError
-from oovimpute.streams import content_suffix
 
 SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
@@ -67,15 +67,15 @@ def _parse(path: Path, lines: Iterable[str], header: Header, is_plain: bool) -> 
 
     def feed() -> Iterator[str]:
         nonlocal size, fields
-        for own in lines:
-            size, fields = size + len(own), fields + own.count(header.separator)
-            if size - own.endswith(("\n", "\r")) - own.endswith("\r\n") > MAX_CHARACTERS:
+        for text in lines:
+            size, fields = size + len(text), fields + text.count(header.separator)
+            if size - text.endswith(("\n", "\r")) - text.endswith("\r\n") > MAX_CHARACTERS:
                 raise too_long(path, line, "a cell or row (is a quote left open?)")
             if fields > MAX_FIELDS:
                 raise too_many_fields(path, line, "a row")
             if len(taken) < 1000:
-                taken.append(own)
-            yield own
+                taken.append(text)
+            yield text
 
     quote = None if is_plain else '"'
     reader = csv.reader(feed(), delimiter=header.separator, skipinitialspace=True, strict=True, quotechar=quote)

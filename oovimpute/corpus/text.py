@@ -10,9 +10,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from oovimpute.errors import OovImputeError
-from oovimpute.signatures import refuse_foreign
-from oovimpute.streams import Stream
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.signatures import refuse_foreign
+from oovimpute.core.streams import Stream
 
 MAX_CHARACTERS = 2**27  # Of a line, a CSV row or a JSON record. The text8 corpus is one line of 100 million.
 MAX_FIELDS = 2**23  # Of a row or a record, counted by the marks that could part them. Each takes some 100 bytes.

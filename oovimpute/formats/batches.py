@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.errors import DamagedFileError, OovImputeError, excerpt, warn
-from oovimpute.runtime import progress_bar
+from oovimpute.core.errors import DamagedFileError, OovImputeError, excerpt, warn
+from oovimpute.core.runtime import progress_bar
 
 # The largest published table of words, the multilingual ConceptNet Numberbatch, has 9.2 million.
 MAX_ROWS, MAX_WORD_BYTES = 10_000_000, 2**23
@@ -31,6 +32,15 @@ class Request:
         except (LookupError, TypeError) as error:
             raise OovImputeError(f"{self.encoding!r} isn't a text encoding") from error
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.words is None and self.limit is None
+
+    def select(self, index: dict[str, int], array: np.ndarray) -> tuple[dict[str, int], np.ndarray]:
+        """Apply the request to a table that is already read."""
+        words = [word for word in islice(index, self.limit) if self.words is None or word in self.words]
+        return {word: row for row, word in enumerate(words)}, array[[index[word] for word in words]]
 
     def encoded_words(self) -> list[bytes] | None:
         return None if self.words is None else [word.encode(self.encoding, "replace") for word in self.words]
@@ -75,7 +85,7 @@ def decode_words(path: Path, lines: bytes, encoding: str) -> tuple[list[str], in
     except UnicodeError:
         raw = lines.split(b"\n")[:-1]
         words = [word.decode(encoding, "replace") for word in raw]
-        return words, sum(word != own.decode(encoding, "ignore") for word, own in zip(words, raw, strict=True))
+        return words, sum(word != data.decode(encoding, "ignore") for word, data in zip(words, raw, strict=True))
 
 
 def gather(source: Rows, request: Request) -> tuple[dict[str, int], np.ndarray]:

@@ -7,11 +7,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from oovimpute.arrays import first_bad_row
-from oovimpute.errors import excerpt
+from oovimpute.core.arrays import first_bad_row
+from oovimpute.core.errors import excerpt
+from oovimpute.core.runtime import parallel_map
 from oovimpute.formats.batches import MAX_WORD_BYTES, Batch, Request, decode_words
 from oovimpute.formats.layout import BLOCK_BYTES, MAX_LINE_BYTES, Layout, read_after
-from oovimpute.runtime import parallel_map
 
 _ROWS_TRIED = 50
 _NO_WORD = re.compile(rb"[\0-\x08\x0e-\x1f]")

@@ -11,9 +11,9 @@ from typing import IO, Any
 from urllib.parse import unquote
 from zipfile import is_zipfile
 
-from oovimpute.errors import DamagedFileError, OovImputeError, naming_file
-from oovimpute.outputs import replacing
-from oovimpute.runtime import progress_bar
+from oovimpute.core.errors import DamagedFileError, OovImputeError, naming_file
+from oovimpute.core.outputs import replacing
+from oovimpute.core.runtime import progress_bar
 
 RETRIES, FIRST_WAIT_SECONDS = 6, 0.25
 

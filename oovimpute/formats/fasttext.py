@@ -9,12 +9,12 @@ from typing import IO
 
 import numpy as np
 
-from oovimpute.arrays import MAX_DIM
-from oovimpute.errors import OovImputeError, check_count
+from oovimpute.core.arrays import MAX_DIM
+from oovimpute.core.errors import OovImputeError, check_count
+from oovimpute.core.runtime import spans
 from oovimpute.formats.batches import Batch, Request, Rows, cut_short, decode_words
 from oovimpute.formats.layout import BLOCK_BYTES, MAX_LINE_BYTES
 from oovimpute.formats.ngrams import Model
-from oovimpute.runtime import spans
 
 MAGIC, SUPERVISED, LONGEST_NGRAM = 793712314, 3, 64
 _ENTRY = re.compile(rb"([^\0\n]*+\0).{9}|.+", re.DOTALL)  # A word, its count and its kind; or an unfinished rest.
@@ -57,7 +57,7 @@ def open_model(path: Path, file: IO[bytes], request: Request) -> tuple[Model, Ro
     matrix = np.frombuffer(data, "<f4", shape[0] * dim, data.tell()).reshape(shape)
     # Version 11's supervised models declare n-grams that they never used.
     longest = 0 if version == 11 and kind == SUPERVISED else longest
-    model = Model(str(path), matrix, count, max(shortest, 1), longest, request.encoding, data)
+    model = Model(str(path), matrix, count, max(shortest, 1), longest, request.encoding)
 
     def batches() -> Iterator[Batch]:
         for span in spans(len(words), 2**24 // dim):

@@ -6,58 +6,69 @@ import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from oovimpute.errors import OovImputeError, naming_file
+import numpy as np
+
+from oovimpute.core.errors import OovImputeError, naming_file
+from oovimpute.core.signatures import refuse_foreign, web_page_error
+from oovimpute.core.streams import Stream, content_suffix, members, single_member
 from oovimpute.formats.batches import Request, Rows, gather
 from oovimpute.formats.layout import read_layout
-from oovimpute.signatures import refuse_foreign, web_page_error
-from oovimpute.streams import Stream, content_suffix, members, single_member
-from oovimpute.vectors import Vectors
+from oovimpute.formats.ngrams import Model
+from oovimpute.formats.oov import Stored
 
 _SPACED_ROW = re.compile(rb"[^ \t]*+(?:[ \t]++(?:[-+\d.eE]|(?<=\d),(?=\d))++)++\s*+")
 _CSV_END = re.compile(rb"[,;] ?\"?[-+]?\d[-+\d.eE,;\"]*+\s*+\Z")
 
 
-def read_file(path: Path, request: Request) -> tuple[Vectors, bool]:
-    """Return the table, and whether the request is already applied to it."""
+class FileTable(NamedTuple):
+    rows: dict[str, int]
+    array: np.ndarray
+    ngrams: Model | None = None  # Of a fastText model.
+    stored: Stored | None = None  # All the arrays of an `.oov` file that was read whole.
+
+
+def read_file(path: Path, request: Request) -> FileTable:
     with members(path) as inside, single_member(path, inside).open() as stream, naming_file(path, "read"):
         refuse_foreign(stream.path, kind := stream.kind)
         if kind == "web page":
             raise web_page_error(stream.path)
         if kind == "safetensors":
-            from oovimpute.formats.native import read_native
-
             with stream.seekable() as file:
-                return read_native(stream.path, file), False
+                return _read_oov(Stored(stream.path, file), request)
         if kind == "fasttext":
-            return _read_fasttext(stream, request), True
+            return _read_fasttext(stream, request)
         if kind == "parquet":
             from oovimpute.formats.frames import arrow_errors, open_parquet
 
             with stream.seekable() as file, arrow_errors(stream.path):
-                return _table(open_parquet(stream.path, file, request), request), True
+                return _table(open_parquet(stream.path, file, request), request)
         if kind == "utf-16" and request.encoding == "utf-8":
             request = replace(request, encoding="utf-16")
         if "1 \n".encode(request.encoding) != b"1 \n" or (b"\r" in stream.head and b"\n" not in stream.head):
-            return _read_recoded(stream, request), True
-        return _read_rows(stream, request), True
+            return _read_recoded(stream, request)
+        return _read_rows(stream, request)
 
 
-def _table(rows: Rows, request: Request) -> Vectors:
-    return Vectors._checked(*gather(rows, request))
+def _table(rows: Rows, request: Request) -> FileTable:
+    return FileTable(*gather(rows, request))
 
 
-def _read_fasttext(stream: Stream, request: Request) -> Vectors:
+def _read_oov(stored: Stored, request: Request) -> FileTable:
+    index, array = stored.table()
+    return FileTable(index, array, None, stored) if request.is_whole else FileTable(*request.select(index, array))
+
+
+def _read_fasttext(stream: Stream, request: Request) -> FileTable:
     from oovimpute.formats.fasttext import open_model
 
     with stream.seekable() as file:
         model, rows = open_model(stream.path, file, request)
-    table = _table(rows, Request(encoding=request.encoding))
-    table._fasttext = model
-    return table
+    return FileTable(*gather(rows, Request(encoding=request.encoding)), model)
 
 
-def _read_recoded(stream: Stream, request: Request) -> Vectors:
+def _read_recoded(stream: Stream, request: Request) -> FileTable:
     """Read UTF-16, as PowerShell writes it, or lines that end in a lone carriage return."""
     text = io.TextIOWrapper(stream.file, request.encoding, "surrogateescape")
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogateescape", newline="\n") as copy:
@@ -70,7 +81,7 @@ def _read_recoded(stream: Stream, request: Request) -> Vectors:
         return _read_rows(recoded, replace(request, encoding="utf-8"))
 
 
-def _read_rows(stream: Stream, request: Request) -> Vectors:
+def _read_rows(stream: Stream, request: Request) -> FileTable:
     if _is_csv(stream):
         from oovimpute.formats.frames import arrow_errors, open_csv
 

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oovimpute.arrays import MAX_DIM, first_bad_row
-from oovimpute.errors import OovImputeError, check_count, excerpt, listing
+from oovimpute.core.arrays import MAX_DIM, first_bad_row
+from oovimpute.core.errors import OovImputeError, check_count, excerpt, listing
+from oovimpute.core.streams import Stream
 from oovimpute.formats.batches import Batch, Request, Rows
 from oovimpute.formats.layout import MAX_LINE_BYTES, NUMBER, names_columns
-from oovimpute.streams import Stream
 
 _ROW_NUMBERS = re.compile(r"|Unnamed: \d+|__index_level_\d+__|(?i:id|index)")
 
@@ -53,7 +53,7 @@ def open_csv(stream: Stream, request: Request) -> Rows:
     raw = stream.file.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8) + stream.file.read(2**18)
     lines = (raw + stream.file.readline(MAX_LINE_BYTES)).splitlines(keepends=True)
     separator, start, names, sample = _find_rows(
-        stream.path, [own.decode(request.encoding, "replace") for own in lines[:50]]
+        stream.path, [item.decode(request.encoding, "replace") for item in lines[:50]]
     )
     check_count(f"{stream.path}: the dimension", len(names) - 1, least=0, most=MAX_DIM)
     columns = list(zip(*sample, strict=True))
@@ -89,10 +89,9 @@ def _find_rows(path: Path, lines: list[str]) -> tuple[str, int, list[str], list[
     width = Counter(len(rows[at]) for at in reversed(filled)).most_common(1)[0][0] if filled else 0
     full = [at for at in filled if len(rows[at]) == width]
     data = [at for at in full if sum(map(_is_value, rows[at])) >= max(1, width // 2)]
-    values = [[cell for cell in rows[at] if _is_value(cell)] for at in data[:2]]
-    if data[1:] and names_columns(
-        *(" ".join(["word", *own]).replace(",", ".").encode() for own in values), len(values[0])
-    ):
+    values = [[cell.replace(",", ".") for cell in rows[at] if _is_value(cell)] for at in data[:2]]
+    texts = [" ".join(["word", *cells]).encode() for cells in values]
+    if data[1:] and names_columns(texts[0], texts[1], len(values[0])):
         data = data[1:]
     if not data:
         raise OovImputeError(f"{path}: expected rows of a word and its numbers, with {separator!r} between them")

@@ -11,10 +11,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from oovimpute.arrays import MAX_DIM
-from oovimpute.errors import OovImputeError
+from oovimpute.core.arrays import MAX_DIM
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.streams import Stream
 from oovimpute.formats.batches import cut_short
-from oovimpute.streams import Stream
 
 BLOCK_BYTES, MAX_LINE_BYTES = 2**21, 2**24
 NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
@@ -77,7 +77,7 @@ def _without_header(layout: Layout) -> Layout:
         raise layout.too_long()
     # The commonest count, so that one odd row is reported as such, even if it comes first.
     # An indented one may lack its word.
-    flush = [line for line, own in zip(lines[:9], found, strict=False) if not _is_indented(own)]
+    flush = [line for line, match in zip(lines[:9], found, strict=False) if not _is_indented(match)]
     dim = Counter(map(_count_values, flush or lines[:9])).most_common(1)[0][0]
     if 0 < dim <= MAX_DIM and lines[1:] and names_columns(lines[0], lines[1], dim):
         first_line = 1 + layout.body.count(b"\n", 0, found[1].start())

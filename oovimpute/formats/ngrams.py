@@ -3,16 +3,15 @@
 In numpy, not in kernels: starting numba would take as long as the whole job.
 """
 
-import mmap
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from oovimpute.arrays import first_bad_row, offsets
-from oovimpute.errors import DamagedFileError
-from oovimpute.runtime import parallel_map, spans
+from oovimpute.core.arrays import first_bad_row, offsets
+from oovimpute.core.errors import DamagedFileError
+from oovimpute.core.runtime import parallel_map, spans
+from oovimpute.formats.tensors import release
 
 WINDOW_BYTES = 2**23  # Of the matrix, held in memory at a time by each thread.
 TEXT_PER_WALK = 2**19  # Bytes of words. A walk through the matrix maps most of it, however few rows it needs.
@@ -55,10 +54,9 @@ class Model:
     shortest: int
     longest: int
     encoding: str = "utf-8"
-    mapping: mmap.mmap | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.name, self.matrix, self.word_count, self.shortest, self.longest, self.encoding)
+    def unseen(self, words: list[str]) -> np.ndarray:
+        return self.vectors([word.encode(self.encoding, "replace") for word in words])
 
     def vectors(self, words: list[bytes], own_rows: np.ndarray | None = None) -> np.ndarray:
         """Return the mean of each word's n-gram rows, and of its own row if it has one."""
@@ -88,9 +86,10 @@ class Model:
         def walk(lane: slice) -> np.ndarray:
             sums = out if lane.start == 0 else np.zeros(out.shape, np.float32)
             for window in range(lane.start, lane.stop):
-                if len(own := order[edges[window] : edges[window + 1]]):
-                    self._add(sums, owners[own], picks[own])
-                    self._release(window * height, height)
+                if len(chosen := order[edges[window] : edges[window + 1]]):
+                    self._add(sums, owners[chosen], picks[chosen])
+                    # The system maps whole neighbourhoods of pages, so some lie outside the window.
+                    release(self.matrix[window * height :][:height], margin=2**21)
             return sums
 
         with np.errstate(all="ignore"):
@@ -106,14 +105,7 @@ class Model:
         with np.errstate(all="ignore"):
             for first, last in pairwise(offsets(np.bincount(turns)).tolist()):
                 for start in range(first, last, 1024):
-                    own = order[start : min(start + 1024, last)]
-                    rows = as_bytes.take(picks[own], axis=0).view("<f4")
-                    rows += sums.take(owners[own], axis=0)
-                    sums[owners[own]] = rows
-
-    def _release(self, row: int, count: int) -> None:
-        if self.mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
-            at = self.matrix[row:].ctypes.data - np.frombuffer(self.mapping, np.uint8).ctypes.data
-            # The system maps whole neighbourhoods of pages, so some lie before the window.
-            start = max(0, at - 2**21) // mmap.PAGESIZE * mmap.PAGESIZE
-            self.mapping.madvise(mmap.MADV_DONTNEED, start, count * self.matrix.strides[0] + 2**22)
+                    chosen = order[start : min(start + 1024, last)]
+                    rows = as_bytes.take(picks[chosen], axis=0).view("<f4")
+                    rows += sums.take(owners[chosen], axis=0)
+                    sums[owners[chosen]] = rows

@@ -8,7 +8,7 @@ from typing import IO
 
 import numpy as np
 
-from oovimpute.runtime import spans
+from oovimpute.core.runtime import spans
 
 MAX_HEADER_BYTES = 100_000_000  # The format's own limit.
 ERRORS = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)  # Of a damaged header.
@@ -54,6 +54,17 @@ def write_tensors(file: IO[bytes], metadata: dict[str, str], arrays: dict[str, n
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
         for span in spans(len(data), 2**24):  # In pieces, so that signals get through.
             file.write(data[span].data)
+
+
+def release(part: np.ndarray, margin: int = 0) -> None:
+    """Let the system take back the memory behind a part of a mapped file. It is read again if it is needed."""
+    owner: object = part
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and memoryview(owner).readonly and part.size:
+        at = part.ctypes.data - np.frombuffer(owner, np.uint8).ctypes.data
+        start = max(0, at - margin) // mmap.PAGESIZE * mmap.PAGESIZE
+        owner.madvise(mmap.MADV_DONTNEED, start, at - start + part.nbytes + margin)
 
 
 def as_float32(array: np.ndarray) -> np.ndarray:

@@ -5,12 +5,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from oovimpute.arrays import offsets
-from oovimpute.errors import excerpt
+from oovimpute.core.arrays import offsets
+from oovimpute.core.errors import excerpt
+from oovimpute.core.runtime import parallel_map
 from oovimpute.formats.batches import Batch, Request, decode_words
+from oovimpute.formats.decimal_kernels import mark_first_fields, read_lines
 from oovimpute.formats.layout import BLOCK_BYTES, MAX_LINE_BYTES, NUMBER, Layout, read_after
-from oovimpute.kernels.decimals import mark_first_fields, read_lines
-from oovimpute.runtime import parallel_map
 
 _MOST_THREADS = 12  # The file can't feed more, and each holds a block.
 

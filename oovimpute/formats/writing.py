@@ -2,21 +2,23 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from oovimpute.arrays import first_bad_row, offsets
-from oovimpute.errors import OovImputeError, excerpt
+from oovimpute.core.arrays import first_bad_row, offsets
+from oovimpute.core.errors import OovImputeError, excerpt
+from oovimpute.core.outputs import replacing
+from oovimpute.core.runtime import parallel_map, progress_bar, spans
+from oovimpute.core.streams import COMPRESSIONS, content_suffix
 from oovimpute.formats.batches import MAX_WORD_BYTES, Request
 from oovimpute.formats.files import read_file
 from oovimpute.formats.layout import NUMBER
-from oovimpute.outputs import replacing
-from oovimpute.runtime import parallel_map, progress_bar, spans
-from oovimpute.streams import COMPRESSIONS, content_suffix
-from oovimpute.vectors import Vectors
+from oovimpute.formats.oov import json_array, write_oov
 
+Arrays = dict[str, np.ndarray]
 SUFFIXES = {".txt": "GloVe text", ".vec": "word2vec text", ".bin": "word2vec binary", ".oov": "oovimpute's format"}
 
 _AWKWARD = re.compile(r"[ \t\r\n\ud800-\udfff]|\A\Z|\A\ufeff")
@@ -49,50 +51,50 @@ def check_words(words: list[str], path: str | PathLike[str]) -> None:
             raise _refusal(path, word, f".oov, as the limit here is {MAX_WORD_BYTES:,} bytes")
 
 
-def save(vectors: Vectors, path: str | PathLike[str]) -> None:
+def save(path: str | PathLike[str], words: list[str], array: np.ndarray, more: Callable[[], Arrays] = dict) -> None:
+    """Write a table. An `.oov` file also holds the arrays that `more` returns."""
     from xopen import xopen
 
     suffix = suffix_of(path)
     if suffix == ".oov":
-        from oovimpute.formats.native import write_native
-
-        with replacing(path) as draft:
-            write_native(vectors, draft)
+        with replacing(path) as draft, draft.open("wb") as plain:
+            write_oov(plain, {"words": json_array(words), "array": array, **more()})
         return
-    if suffix == ".txt" and not vectors:
+    if suffix == ".txt" and not words:
         raise OovImputeError(f"{path}: GloVe text can't hold an empty table; use .vec")
-    check_words(vectors.words, path)
+    check_words(words, path)
 
     def encode(span: slice) -> bytes | memoryview:
-        words = [word.encode() for word in vectors.words[span]]
-        if first_bad_row(vectors.array[span]) is not None:  # A mapped file's rows are first seen here.
+        encoded = [word.encode() for word in words[span]]
+        if first_bad_row(array[span]) is not None:  # A mapped file's rows are first seen here.
             raise OovImputeError(f"{path}: the vectors to save hold a value that isn't finite")
-        return (_binary_rows if suffix == ".bin" else _text_rows)(words, vectors.array[span])
+        return (_binary_rows if suffix == ".bin" else _text_rows)(encoded, array[span])
 
-    parts = spans(len(vectors), 2**18 // vectors.dim)
+    parts = spans(len(words), 2**18 // array.shape[1])
     with replacing(path) as draft:
         file = xopen(draft, "wb", threads=0, format=_compression(path))
-        with file, progress_bar("Saving", len(vectors), " words") as advance:
+        with file, progress_bar("Saving", len(words), " words") as advance:
             if suffix != ".txt":
-                file.write(b"%d %d\n" % vectors.array.shape)
+                file.write(b"%d %d\n" % array.shape)
             for part, data in zip(parts, parallel_map(encode, parts), strict=True):
                 # In slices, so that Ctrl-C gets through a slow compressor.
                 for piece in spans(len(data), 2**17):
                     file.write(data[piece])
                 advance(part.stop - part.start)
-        if vectors and not _starts_rightly(draft, vectors):
-            raise _refusal(path, vectors.words[0], "another first word, or .oov")
+        if words and not _starts_rightly(draft, words[0], array[0]):
+            raise _refusal(path, words[0], "another first word, or .oov")
 
 
 def _refusal(path: str | PathLike[str], word: str, remedy: str) -> OovImputeError:
     return OovImputeError(f"{path}: {SUFFIXES[suffix_of(path)]} can't hold the word {excerpt(word)}; use {remedy}")
 
 
-def _starts_rightly(draft: Path, vectors: Vectors) -> bool:
+def _starts_rightly(draft: Path, word: str, row: np.ndarray) -> bool:
     """Files are told by their first bytes, and a first word such as "<html>" or "BZh" passes for another kind."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return read_file(draft, Request(limit=1))[0] == {vectors.words[0]: vectors.array[0]}
+            found = read_file(draft, Request(limit=1))
+        return list(found.rows) == [word] and np.array_equal(found.array[0], row)
     except OovImputeError:
         return False
 
@@ -107,6 +109,6 @@ def _binary_rows(words: list[bytes], rows: np.ndarray) -> bytes:
 
 
 def _text_rows(words: list[bytes], rows: np.ndarray) -> memoryview:
-    from oovimpute.kernels.decimals import write_lines
+    from oovimpute.formats.decimal_kernels import write_lines
 
     return write_lines(np.frombuffer(b"".join(words), np.uint8), offsets([len(word) for word in words]), rows).data

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from oovimpute.arrays import MAX_DIM
+from oovimpute.core.arrays import MAX_DIM
+from oovimpute.core.errors import OovImputeError, check_choice, check_count
+from oovimpute.core.runtime import configured
 from oovimpute.corpus import CorpusSource, Tokenizer, read_corpus
-from oovimpute.errors import OovImputeError, check_choice, check_count
 from oovimpute.local.external import train_fasttext, train_gensim
 from oovimpute.local.settings import TRAINER_NAMES, Settings
-from oovimpute.runtime import configured
-from oovimpute.vectors import Vectors
+from oovimpute.vectors.table import Vectors
 
 
 def train_local(
@@ -30,12 +30,30 @@ def train_local(
 ) -> Vectors:
     """Return subword skip-gram vectors for every word of `corpus`.
 
-    Words that occur fewer than `min_count` times aren't trained on, and get the vectors of their n-grams.
-    `trainer` is "builtin", "fasttext" or "gensim". The first gives the same result for the same seed and number of
-    threads. `read_corpus` describes the corpus and its options.
+    Parameters
+    ----------
+    corpus, columns, tokenizer, lowercase, encoding
+        As in `read_corpus`.
+    dim, negatives, epochs, window : int
+        The length of a vector, the noise words for each pair, the passes, and the most context words on each side.
+    min_count : int
+        Rarer words aren't trained on, and get the vectors of their n-grams.
+    trainer : "builtin", "fasttext" or "gensim"
+        The first gives the same result for the same `seed` and number of `threads`.
+    seed, threads, progress
+        As in `impute`.
+
+    Returns
+    -------
+    Vectors
+
+    Examples
+    --------
+    >>> train_local(["a rose is a rose"], dim=8)
+    <Vectors: 3 words x 8>
     """
-    from oovimpute.kernels.skipgram import MAX_WINDOW  # By need: `impute` checks its options without numba.
     from oovimpute.local.skipgram import train_skipgram
+    from oovimpute.local.skipgram_kernels import MAX_WINDOW  # By need: `impute` checks its options without numba.
 
     check_choice("trainer", trainer, TRAINER_NAMES)
     train = {"builtin": train_skipgram, "fasttext": train_fasttext, "gensim": train_gensim}[trainer]

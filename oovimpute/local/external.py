@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from oovimpute.core.errors import require
+from oovimpute.core.runtime import thread_count
 from oovimpute.corpus import Corpus
-from oovimpute.errors import require
 from oovimpute.local.settings import LEARNING_RATE, LONGEST_NGRAM, SAMPLING_THRESHOLD, SHORTEST_NGRAM, Settings
-from oovimpute.runtime import thread_count
 
 _SEPARATOR = re.compile(r"[\s\0\ud800-\udfff]")
 

@@ -11,14 +11,14 @@ from math import ceil
 import numpy as np
 from scipy.sparse import csr_array
 
-from oovimpute.arrays import aligned_zeros
+from oovimpute.core.arrays import aligned_zeros
+from oovimpute.core.row_kernels import BLOCK
+from oovimpute.core.runtime import for_spans, progress_bar, spans, thread_count
+from oovimpute.core.sparse import sparse_product
 from oovimpute.corpus import Corpus
-from oovimpute.kernels.rows import BLOCK
-from oovimpute.kernels.skipgram import subsample, train_block
+from oovimpute.local.ngrams import subword_weights
 from oovimpute.local.settings import LEARNING_RATE, SAMPLING_THRESHOLD, Settings
-from oovimpute.local.subwords import subword_weights
-from oovimpute.runtime import for_spans, progress_bar, spans, thread_count
-from oovimpute.sparse import sparse_product
+from oovimpute.local.skipgram_kernels import subsample, train_block
 
 ROUND_TOKENS = 2**18
 FEWEST_ROUNDS = 25
@@ -44,7 +44,7 @@ def train_skipgram(corpus: Corpus, settings: Settings) -> np.ndarray:
 class _Model:
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         self.corpus, self.settings = corpus, settings
-        self.random = np.random.default_rng(settings.seed)
+        self.rng = np.random.default_rng(settings.seed)
         self.subwords = subword_weights(corpus.words)
         width = ceil(settings.dim / BLOCK) * BLOCK  # The padding stays zero.
         self.outputs = aligned_zeros(len(corpus.words), width)
@@ -70,7 +70,7 @@ class _Model:
 
     def train_round(self, span: slice, rate: float, pool: Executor) -> None:
         corpus, settings, group_count = self.corpus, self.settings, self.group_count
-        seed = self.random.integers(2**62)
+        seed = self.rng.integers(2**62)
         tokens, reach = subsample(corpus.ids, corpus.bounds, span.start, span.stop, self.keep, settings.window, seed)
         counts = np.bincount(tokens, minlength=len(corpus.words))
         met = np.flatnonzero(counts)
@@ -85,13 +85,15 @@ class _Model:
         # A centre's negatives are spread over the groups that its window is expected to meet.
         draws = ceil(settings.negatives / (group_count * (1 - (1 - 1 / group_count) ** (settings.window + 1))))
 
-        def train(shift: int, seeds: np.ndarray, own: int) -> None:
-            other, batch = (own + shift) % group_count, aligned_zeros(BATCH, inputs.shape[1])
+        def train(shift: int, seeds: np.ndarray, group: int) -> None:
+            other, batch = (group + shift) % group_count, aligned_zeros(BATCH, inputs.shape[1])
             noise, weight = self.noise[other], settings.negatives / draws
-            train_block(inputs, self.outputs, batch, centres[own], text, other, noise, draws, weight, rate, seeds[own])
+            train_block(
+                inputs, self.outputs, batch, centres[group], text, other, noise, draws, weight, rate, seeds[group]
+            )
 
-        for shift in self.random.permutation(group_count):
-            seeds = self.random.integers(2**62, size=group_count)
+        for shift in self.rng.permutation(group_count):
+            seeds = self.rng.integers(2**62, size=group_count)
             list(pool.map(partial(train, shift, seeds), range(group_count)))
         for_spans(lambda rows: np.subtract(inputs[rows], before[rows], out=inputs[rows]), len(met), 4096)
         sparse_product(_uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met])), inputs, self.parts, add=True)

@@ -2,24 +2,34 @@
 
 from collections import Counter
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oovimpute.outputs import replacing
+from oovimpute.core.outputs import replacing
+from oovimpute.evaluation import Evaluation
 from oovimpute.reporting.markup import Html, bar_chart, page, table, tag
-from oovimpute.result import Explanation, Imputed
-
-if TYPE_CHECKING:
-    from oovimpute.evaluation import Evaluation
+from oovimpute.result.explanation import Explanation
+from oovimpute.result.imputed import Imputed
 
 _BANDS = {"once": 1, "2 to 4 times": 2, "5 to 19": 5, "20 to 99": 20, "100 or more": 100}
 
 
-def report(
-    result: Imputed, path: str | PathLike[str], *, evaluation: "Evaluation | None" = None, top: int = 200
-) -> None:
-    """Write a page with the coverage, the `top` most frequent missing words with their donors, and charts."""
+def report(result: Imputed, path: str | PathLike[str], *, evaluation: Evaluation | None = None, top: int = 200) -> None:
+    """Write one HTML page, with no scripts, on a result's coverage and its missing words.
+
+    Parameters
+    ----------
+    result : Imputed
+    path : str or Path
+    evaluation : Evaluation, optional
+        From `evaluate`, to chart the methods side by side.
+    top : int
+        How many missing words to list with their donors.
+
+    Examples
+    --------
+    >>> report(impute("glove.txt", "train.csv"), "report.html")  # doctest: +SKIP
+    """
     explanations = [result.explain(word) for word in result.missing]
     sections = [_tiles(result), tag("div", *_charts(result, explanations), class_="charts")]
     if evaluation is not None:
@@ -60,7 +70,7 @@ def _charts(result: Imputed, explanations: list[Explanation]) -> list[Html]:
     return charts
 
 
-def _comparison(evaluation: "Evaluation") -> list[Html]:
+def _comparison(evaluation: Evaluation) -> list[Html]:
     scores = sorted(evaluation.scores.items(), key=lambda item: -item[1].cosine)
     cosine = bar_chart("Cosine with the true vector", [(m, s.cosine, f"{s.cosine:.3f}") for m, s in scores], full=1)
     recall = bar_chart("Recall@10", [(m, s.recall, f"{s.recall:.3f}") for m, s in scores], full=1)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oovimpute.arrays import as_rows
-from oovimpute.errors import OovImputeError, check_choice, check_count
-from oovimpute.runtime import configured, spans, thread_count
+from oovimpute.core.arrays import as_rows
+from oovimpute.core.errors import OovImputeError, check_choice, check_count
+from oovimpute.core.runtime import configured, spans, thread_count
 from oovimpute.search.ranks import unpack
 
 
@@ -58,6 +58,11 @@ def nearest(
     ----------
     queries : array of shape (n, dim)
     donors : array of shape (m, dim)
+    k : int
+    backend : str
+        "auto", or one of `available_backends()`.
+    threads, progress
+        As in `impute`.
 
     Returns
     -------
@@ -96,7 +101,17 @@ def check_backend(name: str) -> None:
 
 
 def available_backends() -> list[str]:
-    """Return the backends that can run here. To find out, it imports torch and faiss if they are installed."""
+    """Return the backends that can run here. To find out, it imports torch and faiss if they are installed.
+
+    Returns
+    -------
+    list of str
+
+    Examples
+    --------
+    >>> "batched" in available_backends()
+    True
+    """
     return [name for name in BACKENDS if _can_run(name)]
 
 

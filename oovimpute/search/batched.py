@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from oovimpute.arrays import unit_rows
-from oovimpute.runtime import spans
+from oovimpute.core.arrays import unit_rows
+from oovimpute.core.runtime import spans
 from oovimpute.search import ranks
 
 QUERIES_PER_BLOCK = 1024

@@ -4,9 +4,9 @@ from math import isqrt
 
 import numpy as np
 
-from oovimpute.arrays import unit_rows
-from oovimpute.errors import require
-from oovimpute.runtime import progress_bar, spans
+from oovimpute.core.arrays import unit_rows
+from oovimpute.core.errors import require
+from oovimpute.core.runtime import progress_bar, spans
 from oovimpute.search import batched, faiss_flat
 from oovimpute.search.ranks import BLOCK_VALUES, rescore, unpack
 
@@ -43,7 +43,7 @@ def search(queries: np.ndarray, donors: np.ndarray, k: int) -> np.ndarray:
         sizes = np.array([index.invlists.list_size(number) for number in range(lists)])
         while True:
             if sizes[index.quantizer.search(sample, index.nprobe)[1]].sum() > MOST_SCANNED * len(sample) * len(donors):
-                return faiss_flat.search(queries, donors, k, gpu=False)
+                return faiss_flat.search_units(queries, donors, k, gpu=False)
             if np.mean(unpack(probe(sample))[1] >= needed) >= SAMPLE_RECALL:
                 break
             index.nprobe = min(lists, index.nprobe * 3 // 2 + 1)

@@ -6,9 +6,9 @@ from types import ModuleType
 
 import numpy as np
 
-from oovimpute.arrays import unit_rows
-from oovimpute.errors import OovImputeError, require
-from oovimpute.runtime import thread_count
+from oovimpute.core.arrays import unit_rows
+from oovimpute.core.errors import OovImputeError, require
+from oovimpute.core.runtime import thread_count
 from oovimpute.search.ranks import certify
 
 MAX_GPU_K = 2045  # FAISS selects at most 2,048 on a GPU, and three are spares.
@@ -40,7 +40,10 @@ def threaded_faiss() -> Iterator[ModuleType]:
 def search(queries: np.ndarray, donors: np.ndarray, k: int, gpu: bool) -> np.ndarray:
     if gpu and k > MAX_GPU_K:
         raise OovImputeError(f'k is {k:,}, above the limit of {MAX_GPU_K:,} for backend "faiss-gpu"; use "torch-cuda"')
-    queries, donors = unit_rows(queries, "queries"), unit_rows(donors, "donors")
+    return search_units(unit_rows(queries, "queries"), unit_rows(donors, "donors"), k, gpu)
+
+
+def search_units(queries: np.ndarray, donors: np.ndarray, k: int, gpu: bool) -> np.ndarray:
     with threaded_faiss() as faiss:
         if gpu:
             resources = faiss.StandardGpuResources()

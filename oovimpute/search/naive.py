@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oovimpute.arrays import unit_rows
+from oovimpute.core.arrays import unit_rows
 from oovimpute.search.ranks import best, pack
 
 

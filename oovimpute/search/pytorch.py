@@ -7,8 +7,8 @@ from types import ModuleType
 
 import numpy as np
 
-from oovimpute.errors import OovImputeError, require
-from oovimpute.runtime import progress_bar, spans, thread_count
+from oovimpute.core.errors import OovImputeError, require
+from oovimpute.core.runtime import progress_bar, spans, thread_count
 from oovimpute.search.ranks import best
 
 _one_at_a_time = Lock()  # `_settings` changes global ones, which overlapping calls would restore out of order.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blas import serial_blas
-from oovimpute.kernels.screen import BALL, BOX
-from oovimpute.runtime import for_spans
+from oovimpute.core.blas import serial_blas
+from oovimpute.core.runtime import for_spans
 from oovimpute.search.ranks import float32_error
+from oovimpute.search.screen_kernels import BALL, BOX
 
 SEGMENT = 104  # The most dimensions between two chances to drop a pair.
 SAMPLE = 1024

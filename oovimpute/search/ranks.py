@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oovimpute.runtime import for_spans, progress_bar, spans
+from oovimpute.core.runtime import for_spans, progress_bar, spans
 
 GRID = 2**24
 INDEX_RANGE = 2**32

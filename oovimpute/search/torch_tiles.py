@@ -13,12 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oovimpute.arrays import not_finite
-from oovimpute.runtime import spans
+from oovimpute.core.arrays import not_finite
+from oovimpute.core.runtime import spans
 from oovimpute.search.ranks import GRID, INDEX_RANGE, float32_error
+from oovimpute.search.tiling import PADDING, TILE
 
-TILE = 128
-PADDING = -1e4  # The score of the places that fill up the last tile.
 CROWDED = 1 / 32  # With more of the donors above its floor, a query is faster in a dense float64 product.
 
 
@@ -111,8 +110,8 @@ class Donors:
         groups = counts.masked_fill(crowded, 0).cumsum(0) // max(1, self.budget // 512)
         for group in range(int(groups[-1]) + 1):
             members = (groups == group) & ~crowded
-            own = members[rows].nonzero()[:, 0]
-            ranks[members] = self._sparse(queries, rows[own], starts[own], sizes[own], counts[members], k)
+            kept = members[rows].nonzero()[:, 0]
+            ranks[members] = self._sparse(queries, rows[kept], starts[kept], sizes[kept], counts[members], k)
         return ranks
 
     def _sparse(self, queries: Tensor, rows: Tensor, starts: Tensor, sizes: Tensor, counts: Tensor, k: int) -> Tensor:

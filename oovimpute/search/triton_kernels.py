@@ -5,7 +5,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from oovimpute.search.torch_tiles import PADDING, TILE
+from oovimpute.search.tiling import PADDING, TILE
 
 ROWS, STEP = 128, 64  # Queries for each program, and dimensions for each turn of its loop.
 

@@ -4,14 +4,14 @@ from math import ceil
 
 import numpy as np
 
-from oovimpute.arrays import aligned_zeros, unit_rows
-from oovimpute.errors import OovImputeError
-from oovimpute.kernels.screen import BOX, GROUP, TILE, search_block
-from oovimpute.kernels.simd import HAS_AVX2
-from oovimpute.runtime import for_spans, spans, thread_count
+from oovimpute.core.arrays import aligned_zeros, unit_rows
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.runtime import for_spans, spans, thread_count
+from oovimpute.core.simd import HAS_AVX2
 from oovimpute.search import batched
 from oovimpute.search.quantiser import Quantiser
 from oovimpute.search.ranks import GRID, INDEX_RANGE, best, float32_error, pack, unpack
+from oovimpute.search.screen_kernels import BOX, GROUP, TILE, search_block
 
 QUERIES_PER_BLOCK = 512
 PAIRS_PER_BLOCK = 2**27  # Keeps each call under a second.
@@ -88,8 +88,10 @@ class _Screen:
 
         def search_span(span: slice) -> None:
             padded = slice(span.start, ceil(span.stop / GROUP) * GROUP)
-            own = (codes[padded], lengths[padded], errors[padded] + self.error)
-            passed[span] = search_block(queries[span], own, self.donors, self.bytes, self.quantise.scale, heaps[span])
+            quantised = (codes[padded], lengths[padded], errors[padded] + self.error)
+            passed[span] = search_block(
+                queries[span], quantised, self.donors, self.bytes, self.quantise.scale, heaps[span]
+            )
 
         size = min(QUERIES_PER_BLOCK, len(queries) / thread_count(), PAIRS_PER_BLOCK / len(self.donors))
         for_spans(search_span, len(queries), ceil(size / GROUP) * GROUP, label)

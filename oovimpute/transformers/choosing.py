@@ -2,9 +2,9 @@
 
 from heapq import heappush, heappushpop
 
+from oovimpute.core.errors import OovImputeError, excerpt, warn
+from oovimpute.core.runtime import spans
 from oovimpute.corpus import Corpus
-from oovimpute.errors import OovImputeError, excerpt, warn
-from oovimpute.runtime import spans
 from oovimpute.transformers.tokenizing import ByteLevel, Family
 
 LONGEST_WORD = 100  # WordPiece gives up on longer ones, and they are no words.
@@ -41,4 +41,4 @@ def listed_words(family: Family, text: Corpus, words: list[str]) -> dict[str, li
         forms += [f" {bare}", *([bare] if isinstance(family, ByteLevel) and word == bare and bare in present else [])]
     unknown = [family.tokenizer.unk_token_id]
     spelled = dict(zip(forms, family.encode(forms), strict=True))
-    return {f: own for f, own in spelled.items() if (len(own) > 1 or own == unknown) and not family.has(f)}
+    return {f: ids for f, ids in spelled.items() if (len(ids) > 1 or ids == unknown) and not family.has(f)}

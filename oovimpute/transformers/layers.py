@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from oovimpute.errors import OovImputeError
+from oovimpute.core.errors import OovImputeError
 from oovimpute.transformers import calibration
 from oovimpute.transformers.estimates import estimate
-from oovimpute.transformers.lessons import Lesson
 from oovimpute.transformers.tokenizing import Family
+from oovimpute.transformers.training_set import TrainingSet
 
 MOST_PADDING = 128
 
@@ -40,16 +40,16 @@ def _as_array(weight: Any, size: int) -> Any:
     return None if weight is None else weight[:size].detach().float().cpu().numpy()
 
 
-def impute_layers(model: Any, old: Family, lesson: Lesson, sample: list[str]) -> Layers:
+def impute_layers(model: Any, old: Family, training: TrainingSet, sample: list[str]) -> Layers:
     """Return the new tokens' rows. The model isn't changed."""
     if len(Layers.of(model).inputs) < old.size:
         raise OovImputeError(f"the tokenizer has {old.size:,} tokens, more than the model has rows")
-    inputs, head, bias = (_as_array(own, old.size) for own in Layers.of(model))
-    of_inputs = estimate(inputs, lesson)
-    of_head = of_inputs if head is None else estimate(head, lesson)
-    pieces = lesson.pieces[len(lesson.hidden_ids) :]
+    inputs, head, bias = (_as_array(weight, old.size) for weight in Layers.of(model))
+    of_inputs = estimate(inputs, training)
+    of_head = of_inputs if head is None else estimate(head, training)
+    pieces = training.pieces[len(training.hidden_ids) :]
     # A word is no likelier than its least likely piece.
-    new_bias = None if bias is None else np.array([bias[own or slice(None)].min() for own in pieces], np.float32)
+    new_bias = None if bias is None else np.array([bias[ids or slice(None)].min() for ids in pieces], np.float32)
     if model.get_output_embeddings() is None or not model.can_generate() or model.config.is_encoder_decoder:
         return Layers(of_inputs.meaning, None if head is None else of_head.meaning, new_bias)
 
@@ -57,7 +57,7 @@ def impute_layers(model: Any, old: Family, lesson: Lesson, sample: list[str]) ->
     rows = calibration.serving_both(of_inputs.reading, of_inputs.writing, states) if head is None else of_head.writing
     known = inputs if head is None else head
     denominators = calibration.log_denominators(states, known, np.zeros(old.size, np.float32) if bias is None else bias)
-    offsets = calibration.offsets_for(states @ rows.T - denominators[:, None], lesson.frequencies)
+    offsets = calibration.offsets_for(states @ rows.T - denominators[:, None], training.frequencies)
     if bias is None:
         rows = rows + offsets[:, None] * calibration.as_bias(states)
     new_bias = None if bias is None else offsets
@@ -70,7 +70,7 @@ def rewrite(model: Any, old_size: int, sources: np.ndarray, new: Layers | None) 
 
     Rows past the tokenizer's are padding. New tokens take their place, and a matrix that had some stays padded.
     """
-    before = Layers(*(None if own is None else own.detach() for own in Layers.of(model)))
+    before = Layers(*(None if weight is None else weight.detach() for weight in Layers.of(model)))
     height, size = len(before.inputs), len(sources)
     if height > old_size:
         step = gcd(height, MOST_PADDING)

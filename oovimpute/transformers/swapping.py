@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from oovimpute.core.errors import OovImputeError
 from oovimpute.corpus import Corpus, read_corpus
-from oovimpute.errors import OovImputeError
-from oovimpute.transformers.lessons import greedy_pieces, renamed
 from oovimpute.transformers.tokenizing import Family
+from oovimpute.transformers.training_set import greedy_pieces, renamed
 
 # Each special token's role, and the roles that may stand in for it.
 _ROLES = {
@@ -32,7 +32,7 @@ def spell_in_old(old: Family, new: Family) -> tuple[list[str], list[list[int]]]:
         plain = " " * form.startswith(" ") + old.normalised(form.strip())
         # To WordPiece, each mark starts a word.
         spellings = [form, plain, *([] if form.strip().isalnum() else [plain.strip(), f" {plain}"])]
-        same = [old.forms[own] for own in spellings if own in old.forms][:1]
+        same = [old.forms[item] for item in spellings if item in old.forms][:1]
         is_encoded = form.startswith(" ") and old.special.isdisjoint(encoded)
         pieces.append(same or (encoded if is_encoded else greedy_pieces(plain, old.forms)))
     reserved = set(new.tokenizer.all_special_ids)
@@ -41,7 +41,7 @@ def spell_in_old(old: Family, new: Family) -> tuple[list[str], list[list[int]]]:
             same = [old.vocabulary[tokens[number]]] if tokens[number] in old.vocabulary else []
             forms[number], pieces[number] = f"\0{number}", same
     for role, stand_ins in _ROLES.items():
-        found = [own for name in stand_ins if (own := getattr(old.tokenizer, f"{name}_token_id")) is not None]
+        found = [item for name in stand_ins if (item := getattr(old.tokenizer, f"{name}_token_id")) is not None]
         if (number := getattr(new.tokenizer, f"{role}_token_id")) is not None and found:
             pieces[number] = found[:1]
     return forms, pieces
@@ -57,7 +57,7 @@ def read_tokens(texts: Iterable[str], new: Family, names: list[str]) -> Corpus:
 
 def check_padding(model: Any, tokenizer: Any) -> None:
     counts_from_padding = any(
-        hasattr(own, "padding_idx") and hasattr(own, "position_embeddings") for own in model.modules()
+        hasattr(item, "padding_idx") and hasattr(item, "position_embeddings") for item in model.modules()
     )
     if counts_from_padding and tokenizer.pad_token_id != model.config.pad_token_id:
         raise OovImputeError(

@@ -14,7 +14,7 @@ from typing import Any
 import regex
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from oovimpute.errors import OovImputeError
+from oovimpute.core.errors import OovImputeError
 
 # Put into a whole word, it lets a Unigram piece match that word and no longer one. The decoder drops it. It follows
 # the first letter, because the tokenizers library can panic on an insertion at the start of a text.
@@ -220,7 +220,7 @@ def _any_of(words: Iterable[str], depth: int = 3) -> str:
         return "(?:" + "|".join(map(_escaped, sorted(words, key=lambda word: (-len(word), word)))) + ")"
     groups = groupby(sorted(words, reverse=True), lambda word: word[:1])
     branches = (
-        _escaped(first) + _any_of([word[1:] for word in own], depth - 1) if first else "" for first, own in groups
+        _escaped(first) + _any_of([word[1:] for word in group], depth - 1) if first else "" for first, group in groups
     )
     return "(?:" + "|".join(branches) + ")"
 

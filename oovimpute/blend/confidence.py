@@ -1,0 +1,28 @@
+"""The fourth stage: a second network predicts the cosine between a mix and the word's true vector."""
+
+import numpy as np
+
+from oovimpute.blend.network import Backward, Layers, forward, new_layers, train
+from oovimpute.blend.spelling.likeness_kernels import Pair
+
+HIDDEN_UNITS, EPOCHS, BATCH, RATE = 32, 8, 128, 0.01
+
+
+def expected_cosine(layers: Layers, summaries: np.ndarray) -> np.ndarray:
+    return _predict(layers, summaries)[0].clip(0.02, 1)
+
+
+def _predict(layers: Layers, summaries: np.ndarray) -> tuple[np.ndarray, Backward]:
+    corrections, backward = forward(layers, summaries)
+    return corrections[:, 0] + 0.2 + 0.5 * summaries[:, Pair.PRIOR], backward
+
+
+def fit_confidence(summaries: np.ndarray, cosines: np.ndarray, rng: np.random.Generator) -> Layers:
+    layers = new_layers([summaries.shape[1], HIDDEN_UNITS, 1], rng)
+
+    def gradient(batch: np.ndarray) -> Layers:
+        expected, backward = _predict(layers, summaries[batch])
+        return backward((expected - cosines[batch])[:, None])
+
+    train(layers, gradient, len(summaries), EPOCHS, BATCH, RATE, rng)
+    return layers

@@ -1,0 +1,1 @@
+"""What the words around a word say of it."""

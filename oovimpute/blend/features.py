@@ -1,0 +1,190 @@
+"""The second stage: what the ranker sees of a word and each of its donors.
+
+To add a feature, write one function under `@feature`. It returns a value of about 0 to 1 for each donor, or one column
+for the word. Stored models that lack it are fitted again. `Pair` and `Trait` name the spelling kernel's own.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oovimpute.blend.candidates import Candidates, Queries
+from oovimpute.blend.context.occurrences import Occurrences
+from oovimpute.blend.lexicon import Lexicon
+from oovimpute.blend.space import Space, normalised
+from oovimpute.blend.spelling.donor_kernels import Trait
+from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
+from oovimpute.core.arrays import lengths
+
+
+class Comparison:
+    """What the features are computed from. Arrays have a row for each word and a column for each donor."""
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        space: Space,
+        counts: np.ndarray,
+        occurrences: Occurrences | None,
+        queries: Queries,
+        candidates: Candidates,
+        edit_effects: np.ndarray,
+    ) -> None:
+        self.lexicon, self.occurrences, self.queries, self.edit_effects = lexicon, occurrences, queries, edit_effects
+        self.donors, self.pairs, _, self.traits = candidates.matches
+        self.counts, self.prior = counts[self.donors], self.pairs[..., Pair.PRIOR] * PRIOR_SCALE
+        self.votes = np.exp(0.6 * (self.prior - self.prior[:, :1]).clip(max=0)) * (self.donors >= 0)
+        self.votes /= self.votes.sum(axis=1, keepdims=True) + 1e-9
+        directions = candidates.directions
+        self.consensus = (self.votes[:, None] @ directions[:, :-1])[:, 0]  # The donors' mean, by the prior.
+        mean = np.broadcast_to(normalised(space.centre), self.consensus.shape)
+        probes = np.stack([self.consensus, directions[:, -1], directions[:, 0], mean], axis=2)
+        self.with_consensus, self.with_context, self.with_first, self.with_mean = (
+            directions[:, :-1] @ probes
+        ).transpose(2, 0, 1)
+
+
+Feature = Callable[[Comparison], np.ndarray]
+NAMES = [member.name.lower() for member in (*Pair, *Trait)]
+_FUNCTIONS: list[Feature] = []
+
+
+def feature(function: Feature) -> Feature:
+    NAMES.append(function.__name__)
+    _FUNCTIONS.append(function)
+    return function
+
+
+def compute_features(c: Comparison) -> np.ndarray:
+    """Return an array of shape (words, donors, len(NAMES))."""
+    features, measured = np.empty((*c.donors.shape, len(NAMES)), np.float32), len(Pair) + len(Trait)
+    features[..., : len(Pair)], features[..., len(Pair) : measured] = c.pairs, c.traits[:, None]
+    for column, function in enumerate(_FUNCTIONS, measured):
+        features[..., column] = function(c)
+    features[c.donors < 0] = 0
+    return features
+
+
+def _commonest_of(c: Comparison, kind: Pair) -> np.ndarray:
+    members, rarity = c.pairs[..., kind], c.pairs[..., Pair.RARITY]
+    return members * np.exp(12 * (np.where(members, rarity, 2).min(axis=1, keepdims=True) - rarity).clip(max=0))
+
+
+@feature
+def slip_count(c: Comparison) -> np.ndarray:
+    """How many donors are one slip from the word."""
+    return np.log1p(c.pairs[..., Pair.ONE_SLIP].sum(axis=1, keepdims=True)) / 2
+
+
+@feature
+def best_prior(c: Comparison) -> np.ndarray:
+    """The prior of the likeliest donor."""
+    return c.prior[:, :1] / 10
+
+
+@feature
+def context_strength(c: Comparison) -> np.ndarray:
+    """The length of what the contexts predict, which is how sure they are."""
+    return np.pad(lengths(c.queries.contexts), (0, len(c.donors) - len(c.queries.contexts)))[:, None]
+
+
+@feature
+def word_count(c: Comparison) -> np.ndarray:
+    """How often the word occurs in the corpus."""
+    return np.log1p(np.diff(c.queries.ranges)) / 4
+
+
+@feature
+def consensus(c: Comparison) -> np.ndarray:
+    """How much the donors agree with each other."""
+    return lengths(c.consensus)[:, None]
+
+
+@feature
+def commonest_disguise(c: Comparison) -> np.ndarray:
+    """Of the donors that the word may disguise, this one's frequency over the commonest's."""
+    return _commonest_of(c, Pair.DISGUISE)
+
+
+@feature
+def commonest_slip(c: Comparison) -> np.ndarray:
+    """Of the donors one slip away, this one's frequency over the commonest's."""
+    return _commonest_of(c, Pair.ONE_SLIP)
+
+
+@feature
+def prior_lead(c: Comparison) -> np.ndarray:
+    """The donor's prior, less the best one's."""
+    return (c.prior - c.prior[:, :1]) / 5
+
+
+@feature
+def cosine_lead(c: Comparison) -> np.ndarray:
+    """The donor's n-gram cosine, less the best one's."""
+    return c.pairs[..., Pair.COSINE] - c.pairs[..., Pair.COSINE].max(axis=1, keepdims=True)
+
+
+@feature
+def context_agreement(c: Comparison) -> np.ndarray:
+    """The donor's cosine with what the contexts predict."""
+    return 2 * c.with_context
+
+
+@feature
+def context_lead(c: Comparison) -> np.ndarray:
+    """That cosine, less the donors' mean one."""
+    return 2 * (c.with_context - (c.with_context * c.votes).sum(axis=1, keepdims=True))
+
+
+@feature
+def donor_agreement(c: Comparison) -> np.ndarray:
+    """The donor's cosine with the other donors."""
+    return 2 * (c.with_consensus - c.votes) / (1.001 - c.votes)
+
+
+@feature
+def first_agreement(c: Comparison) -> np.ndarray:
+    """The donor's cosine with the likeliest donor."""
+    return c.with_first
+
+
+@feature
+def mean_agreement(c: Comparison) -> np.ndarray:
+    """The donor's cosine with the table's mean direction."""
+    return 2 * c.with_mean
+
+
+@feature
+def row_length(c: Comparison) -> np.ndarray:
+    """The length of the donor's row, against the usual one."""
+    return 2 * np.log((c.lexicon.lengths[c.donors] / c.lexicon.usual_length).clip(0.2, 5))
+
+
+@feature
+def donor_occurs(c: Comparison) -> np.ndarray:
+    """Whether the corpus has the donor."""
+    return c.counts > 0
+
+
+@feature
+def donor_count(c: Comparison) -> np.ndarray:
+    """How often the corpus has the donor."""
+    return np.log1p(c.counts) / 6
+
+
+@feature
+def nearness(c: Comparison) -> np.ndarray:
+    """How close the donor comes to the word in the text."""
+    return c.occurrences.nearness(c.queries.ranges, c.donors) if c.occurrences else np.zeros(1)
+
+
+@feature
+def edit_effect(c: Comparison) -> np.ndarray:
+    """How close this edit leaves other words' vectors to their donors'."""
+    return c.edit_effects[..., 0]
+
+
+@feature
+def edit_count(c: Comparison) -> np.ndarray:
+    """How often this edit was seen."""
+    return c.edit_effects[..., 1]

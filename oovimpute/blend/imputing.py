@@ -1,0 +1,44 @@
+"""Impute a corpus's missing words a part at a time, so that only the result grows with their number."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
+from itertools import starmap
+from typing import Any
+
+import numpy as np
+
+from oovimpute.blend.model import Blend
+from oovimpute.blend.usage import Usage
+from oovimpute.core.protocols import DaskClient
+from oovimpute.core.runtime import progress_bar, spans
+from oovimpute.vectors.guesses import Guesses
+
+WORDS_PER_PASS = 2**16  # Their contexts' sums take 2 KB each. Every pass visits the shards that hold them.
+WORDS_PER_TASK = 2**13
+
+
+def predict_contexts(usage: Usage, ranges: np.ndarray) -> Iterator[tuple[slice, np.ndarray | None]]:
+    for part in spans(len(ranges), WORDS_PER_PASS):
+        yield part, None if usage.contexts is None else usage.contexts.predict(ranges[part])
+
+
+def impute_missing(blend: Blend, usage: Usage, words: list[str], client: DaskClient | None = None) -> Guesses:
+    ranges, guess = usage.ranges(words), partial(blend.guess, occurrences=usage.occurrences)
+
+    def calls() -> Iterator[tuple[list[str], np.ndarray, np.ndarray | None]]:
+        for part, predicted in predict_contexts(usage, ranges):
+            for span in spans(part.stop - part.start, WORDS_PER_TASK):
+                yield words[part][span], ranges[part][span], None if predicted is None else predicted[span]
+
+    workers: Any = nullcontext(partial(starmap, guess))
+    if client is not None:
+        from oovimpute.core.cluster import sharing
+
+        workers = sharing(client, guess)
+    guesses, done = Guesses.of(np.empty((len(words), blend.table.dim), np.float32)), 0
+    with workers as run, progress_bar("Imputing", len(words), " words") as advance:
+        for part in run(calls()):
+            guesses.put(slice(done, done := done + len(part.vectors)), part)
+            advance(len(part.vectors))
+    return guesses

@@ -1,0 +1,1 @@
+"""The table words that are spelled like a word."""

@@ -1,0 +1,1 @@
+"""What every other part builds on: errors, threads, streams, safe outputs and the compiler."""

@@ -1,0 +1,31 @@
+"""Strings as arrays of code points, the form that the kernels work on."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from oovimpute.core.arrays import offsets
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
+
+
+class Packed(NamedTuple):
+    """A list of strings: number `i` is `codes[bounds[i] : bounds[i + 1]]`."""
+
+    codes: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> "Packed":
+        return cls(code_points("".join(strings)), offsets(np.fromiter(map(len, strings), np.int64, len(strings))))
+
+    def part(self, span: slice) -> "Packed":
+        return Packed(self.codes, self.bounds[span.start : span.stop + 1])
+
+    def strings(self) -> list[str]:
+        text, bounds = self.codes.tobytes().decode("utf-32-le", "surrogatepass"), self.bounds.tolist()
+        return [text[start:end] for start, end in pairwise(bounds)]

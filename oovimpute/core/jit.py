@@ -1,0 +1,64 @@
+"""Compile kernels with numba. They take arrays, release the GIL and start no threads: their callers do."""
+
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.forks import hold_during_forks
+
+if numba.config.DISABLE_JIT:
+    raise OovImputeError("NUMBA_DISABLE_JIT is set, but oovimpute's kernels only run compiled; unset it")
+hold_during_forks(global_compiler_lock)
+
+
+@cache
+def _digest(module: str) -> str:
+    """Hash a module and those of ours that it imports. numba renews a cached kernel only when its own file changes."""
+    source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+    imported = re.findall(r"^from (oovimpute\S+(?:kernels|simd|jit)) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
+
+
+class _Cache(FunctionCache):
+    """numba's cache, which must never fail a job: the worst that can happen is to compile again."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # A damaged pickle can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, and cache beside the package or, if that is read-only, in the user's cache folder."""
+    function.__qualname__ += f"_{_digest(function.__module__)}"
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # Nowhere is writable, as in some containers: compile in each process.
+        compiled._cache = _Cache(function)
+    return compiled
+
+
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a piece of a kernel. It can't allocate, and so pays nothing for counting references."""
+    return numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def view(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Paste a function into its callers. A helper can't return a slice of an array, but this can."""
+    return numba.njit(function, inline="always")

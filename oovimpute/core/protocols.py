@@ -1,0 +1,51 @@
+"""Other libraries' objects that we take, typed by what we use of them. None of those libraries has to be installed."""
+
+from typing import Any, Protocol
+
+
+class Frame(Protocol):
+    """A table of pandas, polars or pyarrow."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+class Partitioned(Protocol):
+    """A bag or a dataframe of Dask."""
+
+    def to_delayed(self) -> Any: ...
+
+
+class DaskClient(Protocol):
+    def register_plugin(self, plugin: Any, name: str | None = None) -> Any: ...
+
+
+class GensimVectors(Protocol):
+    index_to_key: list[str]
+
+
+class GensimModel(Protocol):
+    wv: GensimVectors
+
+
+class SpacyPipeline(Protocol):
+    vocab: Any
+
+
+class FastTextModel(Protocol):
+    def get_word_vector(self, word: str) -> Any: ...
+
+
+class StaticModel(Protocol):
+    """One of model2vec."""
+
+    embedding: Any
+
+
+class Transformer(Protocol):
+    def get_input_embeddings(self) -> Any: ...
+
+
+class FastTokenizer(Protocol):
+    @property
+    def backend_tokenizer(self) -> Any: ...

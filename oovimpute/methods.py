@@ -1,0 +1,45 @@
+"""The imputation methods, by name."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oovimpute.job import Job, Outcome
+
+METHODS = ("blend", "spelling", "alacarte", "nearest", "wechsel", "focus", "subword", "mean", "random", "zeros")
+NEED_LOCAL = ("nearest", "wechsel", "focus")
+NEED_ONLY_THEIR_WORDS = (*NEED_LOCAL, "subword", "zeros")  # The table's other rows aren't read for them.
+# A fastText model's n-grams were trained on its words, so no word can be hidden from "subword".
+COMPARABLE = tuple(name for name in METHODS if name != "subword")
+
+
+def method_named(name: str) -> Callable[[Job], Outcome]:
+    """Modules are imported by need, since some start numba, which takes longer than the others' whole job."""
+    if name in NEED_LOCAL:
+        from oovimpute.baselines.neighbours import focus, nearest, wechsel
+
+        return {"nearest": nearest, "wechsel": wechsel, "focus": focus}[name]
+    if name in ("spelling", "alacarte"):
+        from oovimpute.baselines.single_source import a_la_carte, spelling
+
+        return {"spelling": spelling, "alacarte": a_la_carte}[name]
+    from oovimpute.baselines.fillers import mean, random, subword, zeros
+
+    return {"blend": blend, "subword": subword, "mean": mean, "random": random, "zeros": zeros}[name]
+
+
+def blend(job: Job) -> Outcome:
+    """The default: a calibrated mix of the words that are spelled alike and of what the contexts predict."""
+    from oovimpute.blend.fasttext_ngrams import add_subwords
+    from oovimpute.blend.fitting import fit_blend
+    from oovimpute.blend.imputing import impute_missing
+    from oovimpute.blend.lexicon import Lexicon
+    from oovimpute.blend.usage import fit_usage
+
+    lexicon, rng = Lexicon(job.table), np.random.default_rng(job.seed)
+    usage = fit_usage(lexicon, job.corpus, rng)
+    model = fit_blend(lexicon, usage, rng)
+    guesses = impute_missing(model, usage, job.missing, job.client)
+    if job.table._fasttext is not None and job.table.has_subwords:
+        add_subwords(guesses, job.missing, job.table._fasttext, usage.space)
+    return Outcome(guesses, model)

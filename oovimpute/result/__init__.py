@@ -1,0 +1,1 @@
+"""The result of `impute`, and its `.oov` file."""
