@@ -42,12 +42,12 @@ _HOMES = {
     "corpus": ["Corpus", "read_corpus"],
     "corpus.tokens": ["tokenize"],
     "evaluation": ["evaluate"],
-    "result.loading": ["load"],
     "local": ["train_local"],
     "pipeline": ["impute"],
     "reporting": ["report"],
     "result.explanation": ["Explanation"],
     "result.imputed": ["Imputed"],
+    "result.loading": ["load"],
     "search": ["available_backends", "nearest"],
     "vectors": ["Vectors"],
 }

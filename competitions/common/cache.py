@@ -1,4 +1,7 @@
-"""Finished work on disk, under a key made of everything that went into it."""
+"""Finished work on disk, under a key made of everything that went into it.
+
+Not joblib's cache, which unpickles what it finds and knows a file only by its name.
+"""
 
 import hashlib
 from collections.abc import Callable
