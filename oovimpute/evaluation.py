@@ -11,13 +11,15 @@ from oovimpute.blend.context.regression import draw_like_missing
 from oovimpute.core.arrays import lengths, unit_rows
 from oovimpute.core.errors import OovImputeError, check_choice, check_count, word_list
 from oovimpute.core.runtime import configured, spans
-from oovimpute.corpus import CorpusSource, Tokenizer, read_corpus
+from oovimpute.corpus import CorpusSource, Tokenizer, read_whole
+from oovimpute.corpus.numbering import Reading
 from oovimpute.job import Job
 from oovimpute.local import train_local
 from oovimpute.methods import COMPARABLE, NEED_LOCAL, method_named
 from oovimpute.result.loading import load
+from oovimpute.result.pretrained import Pretrained
 from oovimpute.search import check_backend
-from oovimpute.vectors.sources import Source, local_path
+from oovimpute.vectors.sources import Source
 from oovimpute.vectors.table import Vectors
 
 FEWEST_KNOWN = 50
@@ -104,10 +106,10 @@ def evaluate(
     check_count("hidden", hidden)
     check_count("seed", seed, least=0)
     check_backend(backend)
-    local_path(pretrained)  # A wrong path shows before the corpus is read.
+    source = Pretrained(pretrained)
     with configured(threads, progress):
-        text = read_corpus(corpus, columns=columns, tokenizer=tokenizer, lowercase=lowercase, encoding=encoding)
-        table = load(pretrained)
+        text = read_whole(corpus, source.reading(Reading(columns, tokenizer, lowercase, encoding)))
+        table = source.whole()
         rows = table.rows(text.words)
         known = np.append(lengths(table.array), 0)[rows] > 0
         if known.sum() < FEWEST_KNOWN:

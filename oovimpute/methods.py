@@ -36,7 +36,7 @@ def blend(job: Job) -> Outcome:
     from oovimpute.blend.lexicon import Lexicon
     from oovimpute.blend.usage import fit_usage
 
-    lexicon, rng = Lexicon(job.table), np.random.default_rng(job.seed)
+    lexicon, rng = Lexicon(job.table, job.corpus), np.random.default_rng(job.seed)
     usage = fit_usage(lexicon, job.corpus, rng)
     model = fit_blend(lexicon, usage, rng)
     guesses = impute_missing(model, usage, job.missing, job.client)

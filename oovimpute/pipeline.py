@@ -17,14 +17,16 @@ from oovimpute.local.settings import TRAINER_NAMES
 from oovimpute.methods import METHODS, NEED_LOCAL, NEED_ONLY_THEIR_WORDS, method_named
 from oovimpute.result.imputed import Imputed
 from oovimpute.result.loading import load
+from oovimpute.result.pretrained import Pretrained
 from oovimpute.result.stored import Record
 from oovimpute.search import check_backend
-from oovimpute.vectors.sources import Source, local_path
+from oovimpute.vectors.sources import Source
+from oovimpute.vectors.special import PADDING
 from oovimpute.vectors.table import Vectors
 
 
 def impute(
-    pretrained: Source,
+    pretrained: Source | Pretrained,
     corpus: CorpusSource | None = None,
     *,
     words: Iterable[str] | None = None,
@@ -83,19 +85,19 @@ def impute(
     check_count("seed", seed, least=0)
     check_choice("trainer", trainer, TRAINER_NAMES)
     check_backend(backend)
-    local_path(pretrained)  # A wrong path shows before the corpus is read.
-    reading = Reading(columns, tokenizer, lowercase, encoding)
+    source = pretrained if isinstance(pretrained, Pretrained) else Pretrained(pretrained)
+    reading = source.reading(Reading(columns, tokenizer, lowercase, encoding), is_sent=client is not None)
 
     with configured(threads, progress), opened(corpus, reading, method in NEED_LOCAL, client) as text:
         local = None if local is None else load(local)
         vocabulary = _list_words(text, words, local)
-        table = _read_table(pretrained, vocabulary, method)
+        table = _read_table(source, vocabulary, method)
         missing = [word for word in vocabulary if word not in table]
         if missing and method in NEED_LOCAL and local is None and text is not None:
             local = _train_local(table, text, seed, trainer)
         fill = method_named(method if missing or method == "blend" else "zeros")
         outcome = fill(Job(table, missing, text, local, seed, backend, client))
-        return _assemble(vocabulary, text, table, missing, outcome, {"method": method, "seed": int(seed)})
+        return _assemble(vocabulary, text, table, missing, outcome, method, reading)
 
 
 def _choose_method(method: str, corpus: object, local: object, client: object) -> str:
@@ -114,10 +116,10 @@ def _list_words(text: Sharded | None, words: Iterable[str] | None, local: Vector
     return list(dict.fromkeys(listed))
 
 
-def _read_table(pretrained: Source, vocabulary: list[str], method: str) -> Vectors:
+def _read_table(source: Pretrained, vocabulary: list[str], method: str) -> Vectors:
     if method in NEED_ONLY_THEIR_WORDS:
-        return load(pretrained, words=vocabulary)
-    if not (table := load(pretrained)):
+        return source.rows_of(vocabulary)
+    if not (table := source.whole()):
         raise OovImputeError("the pretrained table is empty")
     return table
 
@@ -130,14 +132,29 @@ def _train_local(table: Vectors, text: Sharded, seed: int, trainer: str) -> Vect
 
 
 def _assemble(
-    vocabulary: list[str], text: Sharded | None, table: Vectors, missing: list[str], outcome: Outcome, settings: dict
+    vocabulary: list[str],
+    text: Sharded | None,
+    table: Vectors,
+    missing: list[str],
+    outcome: Outcome,
+    method: str,
+    reading: Reading,
 ) -> Imputed:
     counts = np.pad(
         text.counts if text else np.zeros(0, np.int64), (0, len(vocabulary) - len(text.words if text else ()))
     )
+    if method not in ("blend", "nearest"):
+        outcome.guesses.vectors[[at for at, word in enumerate(missing) if PADDING.fullmatch(word)]] = 0
+    used = getattr(text, "_reading", reading)
+    settings = {
+        "method": method,
+        "lowercase": reading.lowercase or used.lowercase,
+        "tokenizer": "default" if used.tokenizer is None else "custom",
+        "conventions": [] if outcome.blend is None else outcome.blend.lexicon.notes,
+    }
     result = Vectors(vocabulary, _among_known(outcome.guesses.vectors, table, table.rows(vocabulary)))
     explanations = outcome.guesses._replace(vectors=result.array[:0])
-    return Imputed(result, Record(settings, counts, missing, explanations, table.words, outcome.blend))
+    return Imputed(result, Record(settings, counts, missing, explanations, table.words, outcome.blend, used.tokenizer))
 
 
 def _among_known(imputed: np.ndarray, table: Vectors, rows: np.ndarray) -> np.ndarray:

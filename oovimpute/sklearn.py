@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oovimpute.core.errors import OovImputeError, check_choice, require
-from oovimpute.corpus import Corpus, Tokenizer, read_corpus
+from oovimpute.corpus import Corpus, Tokenizer, read_whole
+from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.sources import Texts
 from oovimpute.pipeline import impute
-from oovimpute.result.loading import load
+from oovimpute.result.pretrained import Pretrained
 from oovimpute.vectors.sources import Source
 
 require("sklearn", "oovimpute.sklearn", "scikit-learn")
@@ -64,13 +65,15 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str | None]) -> np.ndarray:
         """Return a float32 array with a row for each of the texts `X`."""
         check_is_fitted(self)
-        return self._means(self._read(X, empty=True))
+        return self._means(read_whole(_column(X), self.vectors_._reading, allow_empty=True))
 
     def _fit(self, texts: Iterable[str | None]) -> Corpus:
         for name in ("table_", "vectors_"):  # A fit that fails leaves nothing fitted.
             self.__dict__.pop(name, None)
         check_choice("method", self.method, METHODS)
-        table, corpus = load(self.pretrained), self._read(texts, empty=False)
+        source = Pretrained(self.pretrained)
+        table, reading = source.whole(), source.reading(Reading(None, self.tokenizer, self.lowercase))
+        corpus = read_whole(_column(texts), reading)
         self.table_, self.vectors_ = table, impute(table, corpus, method=self.method, seed=self.seed)
         return corpus
 
@@ -95,9 +98,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _read(self, texts: Any, empty: bool) -> Corpus:
-        shape = getattr(texts, "shape", ())
-        if isinstance(texts, str) or shape[1:] not in ((), (1,)):
-            raise OovImputeError("TextVectorizer takes one column of texts")
-        texts = np.asarray(texts, object)[:, 0] if shape[1:] else texts
-        return read_corpus(Texts(texts), tokenizer=self.tokenizer, lowercase=self.lowercase, allow_empty=empty)
+
+def _column(texts: Any) -> Texts:
+    shape = getattr(texts, "shape", ())
+    if isinstance(texts, str) or shape[1:] not in ((), (1,)):
+        raise OovImputeError("TextVectorizer takes one column of texts")
+    return Texts(np.asarray(texts, object)[:, 0] if shape[1:] else texts)

@@ -6,7 +6,7 @@ from oovimpute.baselines.neighbours import softmax
 from oovimpute.blend.imputing import predict_contexts
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import Space
-from oovimpute.blend.spelling.index import fold
+from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.likeness_kernels import Pair
 from oovimpute.blend.usage import fit_usage
 from oovimpute.core.blas import serial_blas
@@ -20,7 +20,7 @@ TEMPERATURE = 0.12
 
 def spelling(job: Job) -> Outcome:
     """A softmax over the TF-IDF cosines of character n-grams, in the whole table."""
-    return Outcome(mix_by_ngrams(Lexicon(job.table), job.missing))
+    return Outcome(mix_by_ngrams(Lexicon(job.table, job.corpus), job.missing))
 
 
 @serial_blas
@@ -43,7 +43,7 @@ def mix_by_ngrams(lexicon: Lexicon, words: list[str]) -> Guesses:
 
 def a_la_carte(job: Job) -> Outcome:
     """À la carte (Khodak et al., 2018): a linear map of the mean context vector."""
-    lexicon = Lexicon(job.table)
+    lexicon = Lexicon(job.table, job.corpus)
     usage = fit_usage(lexicon, job.corpus, np.random.default_rng(job.seed), views=1)
     guesses = Guesses.of(np.tile(lexicon.neutral, (len(job.missing), 1)))
     for part, directions in predict_contexts(usage, usage.ranges(job.missing)):

@@ -6,10 +6,11 @@ from oovimpute.blend.network import Backward, Layers, forward, new_layers, train
 from oovimpute.blend.spelling.likeness_kernels import Pair
 
 HIDDEN_UNITS, EPOCHS, BATCH, RATE = 32, 8, 128, 0.01
+MOST_SURE, MOST_SURE_UNTRAINED = 0.99, 0.75  # Only a row that the table has is certain.
 
 
 def expected_cosine(layers: Layers, summaries: np.ndarray) -> np.ndarray:
-    return _predict(layers, summaries)[0].clip(0.02, 1)
+    return _predict(layers, summaries)[0].clip(0.02, MOST_SURE if layers[-2].any() else MOST_SURE_UNTRAINED)
 
 
 def _predict(layers: Layers, summaries: np.ndarray) -> tuple[np.ndarray, Backward]:

@@ -18,7 +18,7 @@ SHARE_OF_DOUBT = 1.0
 def add_subwords(guesses: Guesses, words: list[str], ngrams: Model, space: Space) -> None:
     for span in spans(len(words), 2**15):
         rows = ngrams.unseen(words[span])
-        unsure = np.flatnonzero(rows.any(axis=1) & (guesses.confidence[span] < 1))
+        unsure = np.flatnonzero(rows.any(axis=1) & (guesses.confidence[span] < 1) & guesses.vectors[span].any(axis=1))
         places = span.start + unsure
         sure = guesses.confidence[places, None]
         shares = SHARE_OF_DOUBT * (1 - sure) / (sure + SHARE_OF_DOUBT * (1 - sure))

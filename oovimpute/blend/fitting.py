@@ -12,7 +12,8 @@ from oovimpute.blend.network import Layers
 from oovimpute.blend.ranker import Mix, fit_ranker, mix_donors
 from oovimpute.blend.space import normalised
 from oovimpute.blend.spelling.edits import EditEffects
-from oovimpute.blend.spelling.index import DONORS, fold
+from oovimpute.blend.spelling.folding import fold
+from oovimpute.blend.spelling.index import DONORS
 from oovimpute.blend.training_set import make_training_set
 from oovimpute.blend.usage import Usage
 from oovimpute.core.blas import serial_blas

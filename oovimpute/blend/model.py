@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oovimpute.blend.candidates import Queries, block_size, find_candidates
+from oovimpute.blend.certain import Certain
 from oovimpute.blend.confidence import expected_cosine
 from oovimpute.blend.context.occurrences import Occurrences
 from oovimpute.blend.correction import Correction
@@ -14,7 +15,7 @@ from oovimpute.blend.network import Layers
 from oovimpute.blend.ranker import Mix, mix_donors
 from oovimpute.blend.space import Space
 from oovimpute.blend.spelling.edits import EditEffects
-from oovimpute.blend.spelling.index import fold
+from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.likeness_kernels import Pair
 from oovimpute.core.blas import serial_blas
 from oovimpute.core.runtime import for_spans
@@ -47,19 +48,17 @@ class Blend:
         """Impute words that the table lacks. Words of the corpus bring their occurrences and what those predict."""
         if ranges is None or contexts is None:
             ranges, contexts = np.zeros((len(words), 2), np.int64), np.empty((0, self.table.dim), np.float32)
-        rows = self.lexicon.rows(words)
-        guesses = Guesses.of(self.table.array[rows], Evidence.VARIANT).crediting(rows[:, None], np.ones((len(rows), 1)))
-        guesses.confidence[:] = 1
-        others = np.flatnonzero(rows < 0)
+        certain = Certain.of(self.lexicon, words)
+        guesses, others = certain.guesses, np.flatnonzero(certain.is_left)
 
         def blend(span: slice) -> None:
             places = others[span]
-            spellings, hidden = fold([words[place] for place in places.tolist()]), np.full(len(places), -1)
+            spellings, hidden = fold([certain.words[place] for place in places.tolist()]), np.full(len(places), -1)
             queries = Queries(spellings, hidden, ranges[places], contexts[places] if len(contexts) else contexts)
             guesses.put(places, self._blend(queries, occurrences))
 
         for_spans(blend, len(others), block_size(self.lexicon))
-        return guesses
+        return certain.with_clitics(self.lexicon, self.space)
 
     def _blend(self, queries: Queries, occurrences: Occurrences | None) -> Guesses:
         lexicon, space = self.lexicon, self.space

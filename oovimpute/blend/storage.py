@@ -35,12 +35,20 @@ def blend_arrays(blend: Blend) -> dict[str, np.ndarray]:
         **{f"ranker.{at}": layer for at, layer in enumerate(blend.ranker)},
         **{f"confidence.{at}": layer for at, layer in enumerate(blend.confidence)},
     }
-    return {"table.array": blend.table.array, **{f"blend.{name}": array for name, array in arrays.items()}}
+    return {
+        "table.array": blend.table.array,
+        "table.ranks": blend.lexicon.ranks,
+        **{f"blend.{name}": array for name, array in arrays.items()},
+    }
 
 
 def restore_blend(table: Vectors, stored: Stored) -> Blend:
     """Read a stored blend or, if it was fitted on other features than today's, fit its table again."""
-    lexicon, fitted_on = Lexicon(table), stored.json("blend.fitted_on") if "blend.fitted_on" in stored else {}
+    ranks = check_array(stored["table.ranks"], np.int32, len(table)) if "table.ranks" in stored else None
+    lexicon, fitted_on = (
+        Lexicon(table, ranks=ranks),
+        stored.json("blend.fitted_on") if "blend.fitted_on" in stored else {},
+    )
     if (fitted_on.get("revision"), fitted_on.get("features")) != (REVISION, NAMES):
         rng = np.random.default_rng(0)
         return fit_blend(lexicon, fit_usage(lexicon, None, rng), rng)

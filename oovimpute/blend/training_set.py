@@ -34,7 +34,7 @@ def make_training_set(lexicon: Lexicon, usage: Usage, generator: np.random.Gener
     drawn = np.argsort(generator.exponential(1 / chances))[: HIDDEN - len(rows)]
     rows = np.concatenate([rows, others[drawn]])
     runs = zip(rows.tolist(), chain(ranges.tolist(), repeat((0, 0))), strict=False)
-    examples = [(table.words[row], [row], row, span) for row, span in runs]
+    examples = [(lexicon.words[row], [row], row, span) for row, span in runs]
 
     def common_rows(count: int) -> list[int]:
         """Frequent words are the ones that people mistype."""
@@ -48,11 +48,11 @@ def make_training_set(lexicon: Lexicon, usage: Usage, generator: np.random.Gener
             start = rng.randrange(occurrences.starts[word], occurrences.starts[word + 1])
             originals[i] = (occurrences.rows[word], (start, start + 1))
     for row, span in originals:
-        if 4 <= len(table.words[row]) <= 30 and (word := _disguise(table.words[row], rng)) not in table:
+        if 4 <= len(lexicon.words[row]) <= 30 and (word := _disguise(lexicon.words[row], rng)) not in table:
             examples.append((word, [row], -1, span))
     for _ in range(int(JOINED * len(rows))):
         parts = common_rows(rng.choice([2, 2, 2, 3]))
-        if (word := rng.choice(["-", "-", ""]).join(table.words[row] for row in parts)) not in table:
+        if (word := rng.choice(["-", "-", ""]).join(lexicon.words[row] for row in parts)) not in table:
             examples.append((word, parts, -1, (0, 0)))
 
     words, targets, hidden, places = zip(*examples, strict=True)

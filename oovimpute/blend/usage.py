@@ -35,16 +35,16 @@ class Usage(NamedTuple):
 def fit_usage(
     lexicon: Lexicon, corpus: Sharded | None, rng: np.random.Generator, views: int = len(VIEW_WIDTHS)
 ) -> Usage:
-    array, counts = lexicon.table.array, np.zeros(len(lexicon.table), np.float32)
+    array = lexicon.table.array
     if corpus is None:
-        return Usage(counts, Space.around(array, lexicon.donors), None, np.empty(0, np.int64), None)
+        return Usage(lexicon.counts_in(None), Space.around(array, lexicon.donors), None, np.empty(0, np.int64), None)
     rows = lexicon.rows(corpus.words)
     if rows.max() < 0:
         raise OovImputeError(
             "the corpus and the pretrained vectors share no words; check the language and the tokenizer, "
             "or pass words=[...] without a corpus to impute by spelling alone"
         )
-    np.add.at(counts, rows[rows >= 0], corpus.counts[rows >= 0])
+    counts = lexicon.counts_in(corpus, rows)
     shared, occurrences = np.flatnonzero(counts), Occurrences(corpus, rows, len(array))
     space = Space.around(array, shared if len(shared) >= FEWEST_TO_CENTRE else lexicon.donors)
     words = _training_words(lexicon, occurrences, rng)

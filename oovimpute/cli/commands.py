@@ -13,7 +13,7 @@ from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.opening import opened
 from oovimpute.formats.writing import check_words, suffix_of
 from oovimpute.methods import COMPARABLE, NEED_LOCAL
-from oovimpute.vectors.sources import local_path
+from oovimpute.result.pretrained import Pretrained
 
 
 def impute(arguments: argparse.Namespace) -> None:
@@ -21,13 +21,12 @@ def impute(arguments: argparse.Namespace) -> None:
     start = perf_counter()
     suffix_of(arguments.output)
     check_output(arguments.output, [arguments.vectors, *arguments.corpus])
-    local_path(arguments.vectors)
-    reading, in_memory = Reading(**_reading(arguments)), arguments.method in NEED_LOCAL
+    source = Pretrained(arguments.vectors)
+    reading = source.reading(Reading(**_reading(arguments)), is_sent=arguments.scheduler is not None)
+    in_memory = arguments.method in NEED_LOCAL
     with _client(arguments.scheduler) as client, opened(arguments.corpus, reading, in_memory, client) as text:
         check_words(text.words if text else [], arguments.output)
-        result = oovimpute.impute(
-            arguments.vectors, text, method=arguments.method, client=client, **_options(arguments)
-        )
+        result = oovimpute.impute(source, text, method=arguments.method, client=client, **_options(arguments))
     result.save(arguments.output)
     print(f"{_summary(result)}\nSaved {arguments.output} in {perf_counter() - start:.1f} s")
 
@@ -97,4 +96,10 @@ def _summary(result: "oovimpute.Imputed") -> str:
     return (
         f"{len(result):,} words, {len(result.missing):,} missing and imputed by {result.method}\n"
         f"Pretrained coverage: {result.word_coverage:.1%} of words, {result.token_coverage:.1%} of tokens"
+        + _conventions(result)
     )
+
+
+def _conventions(result: "oovimpute.Imputed") -> str:
+    found = f"\nThe table's conventions: {', '.join(result.conventions)}."
+    return f"{found} With them, it has {result.matched_coverage:.1%} of the tokens" if result.conventions else ""

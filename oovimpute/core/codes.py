@@ -1,5 +1,6 @@
 """Strings as arrays of code points, the form that the kernels work on."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,6 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oovimpute.core.arrays import offsets
+
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese, which are written without spaces.
+UNSPACED_SCRIPTS = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
+)
 
 
 def code_points(text: str) -> np.ndarray:

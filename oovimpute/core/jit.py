@@ -59,6 +59,11 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
+def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper that is long or seldom run. Copying it into each caller would only slow the compiler."""
+    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
+
+
 def view(function: Callable[..., Any]) -> Callable[..., Any]:
     """Paste a function into its callers. A helper can't return a slice of an array, but this can."""
     return numba.njit(function, inline="always")

@@ -33,23 +33,34 @@ def same_spans(left: np.ndarray, start: int, end: int, right: np.ndarray, other:
 
 @kernel
 def number_spans(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number equal spans alike, in order of appearance. Return each span's number and each number's first span."""
-    size = 2
-    while size < 2 * len(starts):
-        size *= 2
-    slots = np.zeros(size, np.int32)
-    numbers, firsts = np.empty(len(starts), np.int32), np.empty(len(starts), np.int64)
-    count = 0
-    for i in range(len(starts)):
-        slot = hash_span(codes, starts[i], ends[i]) & (size - 1)
-        while slots[slot]:
-            first = firsts[slots[slot] - 1]
-            if same_spans(codes, starts[i], ends[i], codes, starts[first], ends[first]):
-                break
-            slot = (slot + 1) & (size - 1)
-        if not slots[slot]:
-            firsts[count] = i
-            count += 1
-            slots[slot] = count
-        numbers[i] = slots[slot] - 1
-    return numbers, firsts[:count]
+    """Number equal spans alike, in order of appearance. Return each span's number and each number's first span.
+
+    Short spans are told apart by their 63-bit hashes alone, which spares a cache miss for each.
+    """
+    slots = np.zeros((1024, 2), np.int64)  # A hash and its number, from 1. It grows with the distinct spans.
+    numbers, firsts = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
+    count = done = 0
+    while True:
+        while done < len(starts) and 2 * count < len(slots):
+            start, end = starts[done], ends[done]
+            key = hash_span(codes, start, end)
+            slot = key & (len(slots) - 1)
+            while slots[slot, 1]:
+                if slots[slot, 0] == key:
+                    first = firsts[slots[slot, 1] - 1] if end - start > 16 else -1
+                    if first < 0 or same_spans(codes, start, end, codes, starts[first], ends[first]):
+                        break
+                slot = (slot + 1) & (len(slots) - 1)
+            if not slots[slot, 1]:
+                firsts[count], slots[slot, 0], slots[slot, 1] = done, key, count + 1
+                count += 1
+            numbers[done], done = slots[slot, 1] - 1, done + 1
+        if done == len(starts):
+            return numbers, firsts[:count]
+        full, slots = slots, np.zeros((4 * len(slots), 2), np.int64)
+        for old in range(len(full)):
+            slot = full[old, 0] & (len(slots) - 1)
+            while full[old, 1] and slots[slot, 1]:
+                slot = (slot + 1) & (len(slots) - 1)
+            if full[old, 1]:
+                slots[slot, 0], slots[slot, 1] = full[old, 0], full[old, 1]

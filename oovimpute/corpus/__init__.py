@@ -1,16 +1,19 @@
 """Stream a corpus into integer ids."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import IO
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oovimpute.core.arrays import offsets
 from oovimpute.core.errors import OovImputeError, word_list
 from oovimpute.core.protocols import Frame, Partitioned
 from oovimpute.core.runtime import configured, parallel_map, spans
-from oovimpute.corpus.numbering import Piece, Reading, Tokenizer, Vocabulary, no_words
+from oovimpute.corpus.numbering import Reading, Tokenizer, Vocabulary, no_words
+from oovimpute.corpus.pieces import Piece, Tokens
 from oovimpute.corpus.shards import Call, Result, Shard, Sharded
 
 __all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus"]
@@ -38,6 +41,9 @@ class Corpus(Sharded):
     >>> list(Corpus(["a", "b"], [0, 1, 0], [0, 2, 3]))
     [['a', 'b'], ['a']]
     """
+
+    _reading = Reading()  # How it was read.
+    _clauses: Collection[str] = ()
 
     def __init__(self, words: list[str], ids: ArrayLike, bounds: ArrayLike) -> None:
         self.words, ids, bounds = word_list(words), np.asarray(ids), np.asarray(bounds)
@@ -115,14 +121,42 @@ def read_corpus(
     >>> corpus.words, corpus.counts.tolist(), len(corpus)
     (['a', 'rose', 'is'], [2, 2, 1], 2)
     """
-    if isinstance(corpus, Corpus) and len(corpus.ids) and not lowercase:
-        return corpus
-    vocabulary = Vocabulary()
     with configured(progress=progress, uses_blas=False):
-        ids, bounds = Piece.joining(Reading(columns, tokenizer, lowercase, encoding).pieces(corpus, vocabulary))
-    words, _, places = vocabulary.by_frequency()
-    if not words and not allow_empty:
+        return read_whole(corpus, Reading(columns, tokenizer, lowercase, encoding), allow_empty)
+
+
+def read_whole(corpus: CorpusSource, reading: Reading, allow_empty: bool = False) -> Corpus:
+    if isinstance(corpus, Corpus) and len(corpus.ids):
+        corpus = _segmented(corpus, reading)
+        if not reading.lowercase:
+            return corpus
+    vocabulary = Vocabulary()
+    result = _by_frequency(vocabulary, Piece.joining(reading.pieces(corpus, vocabulary)))
+    if not result.words and not allow_empty:
         raise no_words(corpus)
-    for span in spans(len(ids), 2**22):
-        ids[span] = places[ids[span]]
-    return Corpus(words, ids, bounds)
+    result._reading = (
+        replace(corpus._reading, lowercase=True) if isinstance(corpus, Corpus) else replace(reading, segment=None)
+    )
+    return result
+
+
+def _by_frequency(vocabulary: Vocabulary, piece: Piece) -> Corpus:
+    words, counts, places = vocabulary.by_frequency()
+    for span in spans(len(piece.ids), 2**22):
+        piece.ids[span] = places[piece.ids[span]]
+    corpus = Corpus([], [], [0])  # Its checks would pass over all the ids again.
+    corpus.words, corpus.counts, corpus.ids, corpus.bounds = words, counts, *piece
+    corpus.starts, corpus._clauses = np.array([0, len(piece.ids)]), vocabulary.clauses
+    return corpus
+
+
+def _segmented(corpus: Corpus, reading: Reading) -> Corpus:
+    """Cut the clauses of a corpus that was read before its table was known."""
+    if not corpus._clauses or reading.segment is None:
+        return corpus
+    clauses = np.array([word in corpus._clauses for word in corpus.words])[corpus.ids]
+    words, places, lengths, _ = reading.segment(Tokens(corpus.words, corpus.ids, np.diff(corpus.bounds), clauses))
+    numbers = (vocabulary := Vocabulary()).add(words, np.bincount(places, minlength=len(words)))
+    result = _by_frequency(vocabulary, Piece(numbers[places], offsets(lengths)))
+    result._reading = corpus._reading
+    return result

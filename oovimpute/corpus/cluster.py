@@ -13,7 +13,8 @@ from oovimpute.core.cluster import tasks_ahead
 from oovimpute.core.runtime import in_order, on_one_thread, progress_bar
 from oovimpute.core.streams import split_archive
 from oovimpute.corpus.files import list_files
-from oovimpute.corpus.numbering import Piece, Reading, Vocabulary, no_words
+from oovimpute.corpus.numbering import Reading, Vocabulary, no_words
+from oovimpute.corpus.pieces import Piece
 from oovimpute.corpus.shards import Call, Result, Shard, Sharded
 
 SHARD_BYTES = 2**25  # Small files are read together, up to this size.
@@ -42,7 +43,7 @@ class OnWorkers(Sharded):
     def __init__(self, corpus: Any, parts: list[Any], reading: Reading, client: Any) -> None:
         from dask import delayed
 
-        self._client, vocabulary = client, Vocabulary()
+        self._client, self._reading, vocabulary = client, reading, Vocabulary()
         reads = client.compute([delayed(partial(_read, reading=reading), pure=False)(part) for part in parts])
         numbers, sizes = [], []
         with progress_bar("Reading corpus", len(parts), " shards") as advance:

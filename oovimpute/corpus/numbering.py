@@ -14,6 +14,7 @@ from oovimpute.core.arrays import offsets
 from oovimpute.core.errors import OovImputeError, word_list
 from oovimpute.core.runtime import parallel_map, progress_bar
 from oovimpute.corpus.columns import Columns
+from oovimpute.corpus.pieces import Piece, Tokens
 from oovimpute.corpus.sources import Document, read_documents
 
 Tokenizer = Callable[[str], Iterable[str]]
@@ -27,6 +28,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self._counts = np.zeros(0, np.int64)
+        self.clauses: set[str] = set()  # Words that a table would have cut.
 
     def add(self, words: list[str], counts: np.ndarray) -> np.ndarray:
         numbers = np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words))
@@ -49,20 +51,6 @@ class Vocabulary:
         return [words[number] for number in order.tolist()], self.counts[order], np.argsort(order).astype(np.int32)
 
 
-class Piece(NamedTuple):
-    """Whole documents, in a `Vocabulary`'s numbers."""
-
-    ids: np.ndarray
-    bounds: np.ndarray
-
-    @classmethod
-    def joining(cls, pieces: Iterable["Piece"]) -> "Piece":
-        listed = [cls(np.empty(0, np.int32), np.zeros(1, np.int64)), *pieces]
-        return cls(
-            np.concatenate([p.ids for p in listed]), offsets(np.concatenate([np.diff(p.bounds) for p in listed]))
-        )
-
-
 @dataclass(frozen=True)
 class Reading:
     """How to read a corpus. `read_corpus` describes the options."""
@@ -71,6 +59,7 @@ class Reading:
     tokenizer: Tokenizer | None = None
     lowercase: bool = False
     encoding: str = "utf-8"
+    segment: Callable[[Tokens], Tokens] | None = None  # Cuts clauses into a table's words.
 
     def __post_init__(self) -> None:
         if self.tokenizer is not None and not callable(self.tokenizer):
@@ -89,13 +78,19 @@ class Reading:
             documents = map(self._prepare, documents)
         unfinished: list[np.ndarray] = []  # The ids of a long text's earlier parts.
         with progress_bar("Reading corpus", None, " tokens") as advance:
-            for words, places, lengths, counts, goes_on in parallel_map(self._split, _batches(documents), most=4):
+            for (words, places, lengths, clauses), counts, goes_on in parallel_map(self._count, _batches(documents), 4):
+                if clauses is not None:
+                    vocabulary.clauses.update(words[place] for place in np.unique(places[clauses]).tolist())
                 unfinished.append(vocabulary.add(words, counts)[places])
                 advance(len(places))
                 if not goes_on:
                     lengths[0] += sum(map(len, unfinished[:-1]))
                     piece, unfinished = Piece(np.concatenate(unfinished), offsets(lengths)), []
                     yield piece
+
+    def tokenize(self, text: str) -> list[str]:
+        words, places, *_ = self._split([self._prepare(text)])
+        return [words[place] for place in places.tolist()]
 
     def _prepare(self, document: Document) -> Document:
         if not isinstance(document, str):
@@ -104,20 +99,20 @@ class Reading:
             return document
         return word_list(self.tokenizer(document.lower() if self.lowercase else document), "the tokenizer's result")
 
-    def _split(self, batch: "_Batch") -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray, bool]:
-        """Return some words, each token's place among them, each document's length, and the words' counts."""
-        from oovimpute.corpus.tokens import number_tokens  # By need: a job with no corpus may not need numba.
+    def _count(self, batch: "_Batch") -> tuple[Tokens, np.ndarray, bool]:
+        tokens = self._split(batch.documents)
+        return tokens, np.bincount(tokens.places, minlength=len(tokens.words)), batch.goes_on
 
-        documents = batch.documents
+    def _split(self, documents: list[Any]) -> Tokens:
         if isinstance(documents[0], str):
-            words, places, lengths = number_tokens(
-                [text.lower() for text in documents] if self.lowercase else documents
-            )
-        else:  # An empty token, as "a  b".split(" ") leaves, is no word.
-            documents = [[token for token in tokens if token] if "" in tokens else tokens for tokens in documents]
-            words, lengths = list(chain.from_iterable(documents)), np.array(list(map(len, documents)), np.int64)
-            places = np.arange(len(words))
-        return words, places, lengths, np.bincount(places, minlength=len(words)), batch.goes_on
+            from oovimpute.corpus.tokens import number_tokens  # By need: a job with no texts may not need numba.
+
+            tokens = number_tokens(documents, self.lowercase)
+            return tokens if tokens.clauses is None or self.segment is None else self.segment(tokens)
+        # An empty token, as "a  b".split(" ") leaves, is no word.
+        documents = [[token for token in tokens if token] if "" in tokens else tokens for tokens in documents]
+        words = list(chain.from_iterable(documents))
+        return Tokens(words, np.arange(len(words)), np.array(list(map(len, documents)), np.int64))
 
 
 def no_words(corpus: Any) -> OovImputeError:

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from oovimpute.corpus import Corpus, CorpusSource, read_corpus
+from oovimpute.corpus import Corpus, CorpusSource, read_whole
 from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.shards import Sharded, spilled
 
@@ -14,7 +14,7 @@ def opened(
     if corpus is None or (isinstance(corpus, Sharded) and not isinstance(corpus, Corpus)):
         return nullcontext(corpus)
     if in_memory or isinstance(corpus, Corpus):
-        return nullcontext(read_corpus(corpus, **vars(reading)))
+        return nullcontext(read_whole(corpus, reading))
     if client is not None:
         from oovimpute.corpus.cluster import OnWorkers, parts_of
 

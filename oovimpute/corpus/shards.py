@@ -42,7 +42,7 @@ class Spilled(Sharded):
     """A corpus whose ids wait in a file."""
 
     def __init__(self, corpus: Any, reading: Reading, file: IO[bytes]) -> None:
-        vocabulary, self._file, self._extents = Vocabulary(), file, []
+        vocabulary, self._file, self._extents, self._reading = Vocabulary(), file, [], reading
         for piece in reading.pieces(corpus, vocabulary):
             self._extents.append((file.tell(), len(piece.ids), len(piece.bounds)))
             with naming_file(f"a temporary file in {tempfile.gettempdir()}", "write"):

@@ -68,13 +68,14 @@ def _parse(path: Path, lines: Iterable[str], header: Header, is_plain: bool) -> 
     def feed() -> Iterator[str]:
         nonlocal size, fields
         for text in lines:
-            size, fields = size + len(text), fields + text.count(header.separator)
-            if size - text.endswith(("\n", "\r")) - text.endswith("\r\n") > MAX_CHARACTERS:
-                raise too_long(path, line, "a cell or row (is a quote left open?)")
-            if fields > MAX_FIELDS:
-                raise too_many_fields(path, line, "a row")
-            if len(taken) < 1000:
+            if (size := size + len(text)) < SAMPLE_CHARACTERS:
                 taken.append(text)
+            elif size - text.endswith(("\n", "\r")) - text.endswith("\r\n") > MAX_CHARACTERS:
+                raise too_long(path, line, "a cell or row (is a quote left open?)")
+            else:
+                fields, taken[:] = fields + "".join([*taken, text]).count(header.separator), []
+                if fields > MAX_FIELDS:
+                    raise too_many_fields(path, line, "a row")
             yield text
 
     quote = None if is_plain else '"'

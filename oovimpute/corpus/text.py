@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,7 +16,6 @@ from oovimpute.core.streams import Stream
 MAX_CHARACTERS = 2**27  # Of a line, a CSV row or a JSON record. The text8 corpus is one line of 100 million.
 MAX_FIELDS = 2**23  # Of a row or a record, counted by the marks that could part them. Each takes some 100 bytes.
 _PART = 2**20
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def too_long(path: Path, line: int, what: str) -> OovImputeError:
@@ -41,23 +39,37 @@ class Text:
             raise self._not_text(len(self._start))
 
     def lines(self) -> Iterator[str]:
-        for number, line in enumerate(chain(self._start, iter(partial(self._file.readline, _PART), "")), 1):
-            if len(line) == _PART and line[-1] != "\n":
-                line += self._file.readline(MAX_CHARACTERS + 2 - _PART)
-                if len(line) - line.endswith(("\n", "\r")) - line.endswith("\r\n") > MAX_CHARACTERS:
-                    raise too_long(self.path, number, "it")
-            yield line if line.isascii() else self._checked(line, number)
+        return chain.from_iterable(self._line_blocks())
+
+    def _line_blocks(self) -> Iterator[list[str]]:
+        number = 1
+        for block in chain(["".join(self._start)], iter(partial(self._file.read, _PART), "")):
+            *lines, last = io.StringIO(self._checked(block, number), newline="").readlines() or [""]
+            number += len(lines)
+            if not last.endswith("\n"):
+                rest = self._checked(self._file.readline(MAX_CHARACTERS + 2 - len(last)), number)
+                if last.endswith("\r") and rest != "\n":  # It was whole.
+                    lines, last, number = [*lines, last], "", number + 1
+                last += rest
+            if len(last) - last.endswith(("\n", "\r")) - last.endswith("\r\n") > MAX_CHARACTERS:
+                raise too_long(self.path, number, "it")
+            yield [*lines, last] if last else lines
+            number += 1
 
     def blocks(self) -> Iterator[str]:
         number = 1
         for block in chain(self._start, iter(partial(self._file.read, _PART), "")):
-            yield block if block.isascii() else self._checked(block, number)
+            yield self._checked(block, number)
             number += block.count("\n")
 
     def _checked(self, text: str, line: int) -> str:
-        if found := _UNDECODED.search(text):
-            raise self._not_text(line + text.count("\n", 0, found.start()))
-        return text.removeprefix("\ufeff")
+        try:
+            text.isascii() or text.encode("utf-16")  # It fails on the surrogates that stand for undecoded bytes.
+        except UnicodeEncodeError as error:
+            raise self._not_text(line + text.count("\n", 0, error.start)) from None
+        return text.removeprefix("\ufeff").replace(
+            "\n\ufeff", "\n"
+        )  # Files that were joined keep their byte-order marks.
 
     def _not_text(self, line: int) -> OovImputeError:
         return OovImputeError(

@@ -32,6 +32,9 @@ def report(result: Imputed, path: str | PathLike[str], *, evaluation: Evaluation
     """
     explanations = [result.explain(word) for word in result.missing]
     sections = [_tiles(result), tag("div", *_charts(result, explanations), class_="charts")]
+    if result.conventions:
+        found = f"The table's conventions: {', '.join(result.conventions)}."
+        sections.insert(1, tag("p", f"{found} With them, it has {result.matched_coverage:.1%} of the tokens."))
     if evaluation is not None:
         sections += _comparison(evaluation)
     sections += [tag("h2", "The most frequent missing words"), _word_table(result, explanations[:top])]

@@ -1,12 +1,14 @@
 """The result of `impute`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oovimpute.core.errors import OovImputeError, excerpt, word_list
 from oovimpute.core.forks import lazy
+from oovimpute.corpus.numbering import Reading
+from oovimpute.corpus.pieces import Tokens
 from oovimpute.result.explanation import Explanation
 from oovimpute.result.stored import Record, record_arrays
 from oovimpute.vectors.guesses import Evidence
@@ -26,6 +28,8 @@ class Imputed(Vectors):
     counts : array of shape (len(words),)
         How often each word occurs in the corpus.
     method : str
+    conventions : list of str
+        What the blend found of how the table writes its words, such as "lower case".
 
     Examples
     --------
@@ -38,6 +42,7 @@ class Imputed(Vectors):
         self._adopt(table.words, table._index, table.array)
         self._record = record
         self.counts, self.method, self.missing = record.counts, record.settings["method"], record.missing
+        self.conventions: list[str] = record.settings.get("conventions", [])
 
     @lazy
     def _blend(self) -> "Blend | None":
@@ -51,6 +56,19 @@ class Imputed(Vectors):
     def _places(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.missing)}
 
+    @lazy
+    def _segmenter(self) -> Callable[[Tokens], Tokens]:
+        from oovimpute.corpus.segmenting import Segmenter
+
+        return Segmenter(self._donor_words)
+
+    @property
+    def _reading(self) -> Reading:
+        settings, tokenizer = self._record.settings, self._record.tokenizer
+        if settings.get("tokenizer") == "custom" and tokenizer is None:
+            raise OovImputeError("this result was made with a tokenizer of your own, which a file can't hold; call it")
+        return Reading(None, tokenizer, bool(settings.get("lowercase")), segment=lambda tokens: self._segmenter(tokens))
+
     @property
     def word_coverage(self) -> float:
         """The share of the words that the pretrained table had."""
@@ -62,6 +80,33 @@ class Imputed(Vectors):
         if not self.counts.any():
             return self.word_coverage
         return float(1 - self.counts[self.rows(self.missing)].sum() / self.counts.sum())
+
+    @property
+    def matched_coverage(self) -> float:
+        """As `token_coverage`, but with the words that the table has under its `conventions`."""
+        unsure, counts = (
+            self.rows(self.missing)[~(self._record.guesses.confidence >= 1)],
+            self.counts + (not self.counts.any()),
+        )
+        return float(1 - counts[unsure].sum() / counts.sum())
+
+    def tokenize(self, text: str) -> list[str]:
+        """Split a text as `impute` did: with its `lowercase`, and into the table's words where there are no spaces.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> impute({"東京": [1, 0], "大学": [0, 1]}, ["東京大学"], lowercase=True).tokenize("Todai: 東京大学")
+        ['todai', '東京', '大学']
+        """
+        return self._reading.tokenize(word_list([text], "the text")[0])
 
     def explain(self, word: str) -> Explanation:
         """Say where a word's vector came from, or would come from in `embed`.

@@ -1,6 +1,6 @@
 """A result as the arrays of an `.oov` file. docs/formats.md lists them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,6 +27,7 @@ class Record(NamedTuple):
     guesses: Guesses  # Without their vectors.
     donor_words: list[str] | Callable[[], list[str]]  # A stored result reads these last two when it needs them.
     blend: "Blend | Callable[[], Blend] | None"
+    tokenizer: Callable[[str], Iterable[str]] | None = None  # The user's own, which no file can hold.
 
 
 def record_arrays(

@@ -15,7 +15,7 @@ class Evidence(IntEnum):
     """Stored results hold these numbers, so new kinds go at the end."""
 
     NONE = 0  # The word got the neutral vector.
-    VARIANT = 1  # The table has it with other case or without accents.
+    VARIANT = 1  # The table has it under its conventions, such as in lower case.
     DISGUISE = 2  # A table word, but for look-alikes, stars, stretching or breaks.
     PARTS = 3  # Made of table words.
     SPELLING = 4
@@ -47,7 +47,7 @@ class Guesses(NamedTuple):
 
     def crediting(self, donors: np.ndarray, weights: np.ndarray) -> "Guesses":
         """List each word's heaviest donors, in place."""
-        order = np.argsort(-weights, axis=1, kind="stable")[:, :LISTED_DONORS]
+        order = np.argsort(-(weights := weights.astype(np.float32)), axis=1, kind="stable")[:, :LISTED_DONORS]
         listed = np.take_along_axis(weights, order, axis=1)
         self.donors[:, : order.shape[1]] = np.where(listed > 0, np.take_along_axis(donors, order, axis=1), -1)
         self.weights[:, : order.shape[1]] = listed

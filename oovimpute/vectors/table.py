@@ -13,6 +13,7 @@ from oovimpute.core.arrays import as_rows, first_bad_row
 from oovimpute.core.errors import OovImputeError, check_count, excerpt, require, warn, word_list
 from oovimpute.formats.ngrams import Model
 from oovimpute.formats.writing import save
+from oovimpute.vectors.special import PADDING
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -167,12 +168,12 @@ class Vectors(Mapping[str, np.ndarray]):
 
     def _rows_for(self, words: list[str]) -> np.ndarray:
         rows, vectors = self.rows(words), np.zeros((len(words), self.dim), np.float32)
-        if (absent := rows < 0).any():
+        vectors[rows >= 0] = self._array[rows[rows >= 0]]
+        if (absent := (rows < 0) & np.array([not PADDING.fullmatch(word) for word in words], bool)).any():
             warn(
                 f"{absent.sum():,} of the vocabulary's words have no vector and get zeros, such as "
                 f"{excerpt(words[absent.argmax()])}; impute(..., words=vocabulary) gives them one"
             )
-        vectors[~absent] = self._array[rows[~absent]]
         return vectors
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -222,15 +223,23 @@ class Vectors(Mapping[str, np.ndarray]):
         Returns
         -------
         torch.nn.Embedding
-            Id 0 is its padding if no vector belongs to it.
+            Its `padding_idx` is the id of a padding token, such as "<pad>", or else 0 if no vector belongs to that.
 
         Examples
         --------
         >>> layer = vectors.to_torch({"idea": 1, "stoopid": 2})  # doctest: +SKIP
         """
         torch = require("torch", "to_torch")
+        if not isinstance(vocabulary, Mapping | None):
+            vocabulary = word_list(vocabulary, "vocabulary")
+        ids = (
+            vocabulary
+            if isinstance(vocabulary, Mapping)
+            else {w: at for at, w in enumerate(vocabulary or self.words, vocabulary is None)}
+        )
         matrix = self.matrix(vocabulary)
-        padding = 0 if len(matrix) and not matrix[0].any() else None
+        named = [number for word, number in ids.items() if PADDING.fullmatch(word)]
+        padding = next((at for at in [*named, 0] if at < len(matrix) and not matrix[at].any()), None)
         return torch.nn.Embedding.from_pretrained(torch.from_numpy(matrix), freeze=freeze, padding_idx=padding)
 
     def to_spacy(self, nlp: "Language") -> "Language":

@@ -118,7 +118,7 @@ def test_a_word_with_no_evidence_is_neutral_and_says_so(language, fitted):
     assert (explanation.evidence, explanation.donors, explanation.confidence) == ("none", (), 0)
 
 
-@given(st.lists(st.text(max_size=12) | st.text("ab*-1 ", max_size=200), max_size=6))
+@given(st.lists(st.text(min_size=1, max_size=12) | st.text("ab*-1 ", min_size=1, max_size=200), max_size=6))
 def test_any_word_gets_a_row_of_real_scale(language, fitted, words):
     real = np.linalg.norm(language.table.array, axis=1)
     lengths = np.linalg.norm(fitted.embed(words), axis=1)

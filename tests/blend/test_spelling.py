@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oovimpute.blend.spelling.index import SpellingIndex, fold
+from oovimpute.blend.spelling.folding import fold
+from oovimpute.blend.spelling.index import SpellingIndex
 from oovimpute.blend.spelling.likeness_kernels import Pair
 
 

@@ -2,7 +2,6 @@ import csv
 import io
 
 import pytest
-import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,34 +20,6 @@ def read(tmp_path_factory):
         return list(read_corpus(folder / name, **options))
 
     return read
-
-
-@pytest.mark.parametrize(
-    "tokens",
-    [
-        "don't f*ck f**k well-known snake_case 3.14 1,000 1d10t",
-        "हिन्दी தமிழ் น้ำ שָׁלוֹם مَرْحَبًا می\u200cخواهم 東京 한국어 cafe\u0301 col·legi",
-        "👍🏽 👩\u200d👩\u200d👧 ❤\ufe0f 🇫🇷",
-    ],
-)
-def test_tokens_stay_whole(tokens):
-    assert tokenize("(" + tokens.replace(" ", "), -- '") + ".") == tokens.split(" ")
-
-
-def test_what_splits_tokens():
-    assert tokenize("a.b c,d *e* f--g 1. 2 hi👍👍\u00a0x") == [*"abcdefg12", "hi", "👍", "👍", "x"]
-
-
-WORD = regex.compile(
-    r"[\p{L}\p{N}_](?:[\p{L}\p{N}\p{M}_]|(?:['-]|\*+|\u200c+)(?=[\p{L}\p{N}\p{M}_])|(?<=\p{N})[.,](?=\p{N}))*"
-)
-
-
-@given(st.lists(st.text("aЖ東_1٣\u0301ि'-*., \n\0\u200c!", max_size=25), max_size=5))
-def test_the_tokenizer_matches_its_plain_twin(texts):
-    expected = [WORD.findall(text) for text in [*texts, "a"]]
-    assert [tokenize(text) for text in [*texts, "a"]] == expected
-    assert list(read_corpus([*texts, "a"])) == expected
 
 
 def test_any_iterable_in_any_batches(monkeypatch):

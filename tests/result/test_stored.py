@@ -49,7 +49,11 @@ def test_a_model_of_other_features_is_fitted_again(tmp_path, fitted, monkeypatch
         patch.setattr(storage, "NAMES", [*storage.NAMES[1:], "gone"])
         fitted.save(tmp_path / "other.oov")
     again = load(tmp_path / "other.oov")
-    assert again.embed(["flowerz"]).tobytes() == impute(again._blend.table, words=["flowerz"])["flowerz"].tobytes()
+    assert (again.explain("flowerz").donors[0], again._blend.counts.any(), fitted._blend.counts.any()) == (
+        "flower",
+        0,
+        1,
+    )
     assert again.explain("stoopid") == fitted.explain("stoopid")
 
 

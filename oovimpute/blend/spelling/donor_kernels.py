@@ -264,6 +264,22 @@ def _offer_by_ngrams(
 
 
 @helper
+def _count_digits(word: np.ndarray) -> int:
+    count = 0
+    for code in word:
+        count += is_digit(code)
+    return count
+
+
+@helper
+def _count_letters(word: np.ndarray) -> int:
+    count = 0
+    for code in word:
+        count += code >= ord("a")
+    return count
+
+
+@helper
 def _describe(index: Index, word: np.ndarray, at: int, work: Workspace) -> bool:
     """Fill in a candidate's features, and return whether it has anything in common with the word."""
     row, pair, shared = work.found[at], work.pairs[at], 0.0
@@ -278,6 +294,10 @@ def _describe(index: Index, word: np.ndarray, at: int, work: Workspace) -> bool:
     pair[Pair.SAME_SHAPE.value] = len(donor) == len(word) and shape_key(donor) == shape_key(word)
     work.edits[at] = compare(word, donor, pair, work.distances)
     pair[Pair.PRIOR.value] = prior(pair) / PRIOR_SCALE
+    if (
+        _count_letters(word) == 0 and _count_digits(word) > 0 and _count_letters(donor) > 0 == _count_digits(donor)
+    ):  # 5 looks like an s, but never stands for one alone.
+        return False
     return shared + pair[Pair.INSIDE.value] + pair[Pair.SAME_SHAPE.value] > 0 or pair[Pair.CLOSENESS.value] > 0.6
 
 

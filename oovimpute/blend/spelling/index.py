@@ -1,44 +1,17 @@
 """Spelling evidence: an index of the whole table, and each word's likeliest donors in it."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from oovimpute.blend.spelling.donor_kernels import Index, Matches, Trait, find_donors, workspace
-from oovimpute.blend.spelling.key_kernels import DIGIT_0, DIGIT_9, LONGEST, NGRAMS, VARIANTS, build_index, ngram_masses
+from oovimpute.blend.spelling.folding import fold
+from oovimpute.blend.spelling.key_kernels import NGRAMS, VARIANTS, build_index, ngram_masses
 from oovimpute.blend.spelling.likeness_kernels import Pair
-from oovimpute.core.arrays import offsets
 from oovimpute.core.codes import Packed
 from oovimpute.core.runtime import parallel_map
-from oovimpute.vectors.variants import LONGEST_NORMALISED, strip_accents
 
 DONORS = 40
-
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_BREAKS = re.compile(r"[\s_/‐-―-]+")
-
-
-def _fold(word: str) -> str:
-    word = _BREAKS.sub("-", _CAMEL_HUMP.sub("-", strip_accents(word[:LONGEST_NORMALISED])).casefold())
-    return word.strip("-") or word
-
-
-def fold(words: Sequence[str]) -> Packed:
-    """Return the spellings that are compared: no case or accents, a dash at each break, no letter more than thrice.
-
-    >>> fold(["getElementById", "Crème brûlée", "nooooo"]).strings()
-    ['get-element-by-id', 'creme-brulee', 'nooo']
-    """
-    codes, bounds = Packed.of([w if w.isascii() and w.isalnum() and w.islower() else _fold(w) for w in words])
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(bounds))
-    repeats = (codes[1:] == codes[:-1]) & (owners[1:] == owners[:-1]) & ((codes < DIGIT_0) | (codes > DIGIT_9))[1:]
-    keep = np.ones(len(codes), bool)
-    keep[3:] = ~(repeats[2:] & repeats[1:-1] & repeats[:-2])
-    codes, owners = codes[keep], owners[keep]
-    keep = np.ones(len(codes), bool)
-    keep[LONGEST:] = owners[LONGEST:] != owners[:-LONGEST]
-    return Packed(codes[keep], offsets(np.bincount(owners[keep], minlength=len(words))))
 
 
 class SpellingIndex:

@@ -16,27 +16,9 @@ FIRST_IDEOGRAPH = 0x2E80
 NGRAMS, VARIANTS = 0, 1
 WHOLE, SKELETON, SHAPE, MASK_FIRST, MASK_LAST, FIRST_SLIP = range(6)  # The order of a word's variant keys.
 
-_LOOK_ALIKES = {
-    "a": "4@аα",
-    "b": "8вβ",
-    "c": "(<¢с",
-    "e": "3€еε",
-    "g": "96",
-    "h": "#нһ",
-    "i": "l1!|¡іιı£ł",
-    "j": "ј",
-    "k": "кκ",
-    "m": "м",
-    "o": "0оοø",
-    "p": "рρ",
-    "s": "5$§ѕ",
-    "t": "7+тτ",
-    "u": "υμ",
-    "v": "ν",
-    "x": "х×χ",
-    "y": "у¥",
-    "z": "2",
-}
+# Marks and digits that stand for Latin letters. Other scripts' look-alikes are undone in `fold`.
+_LOOK_ALIKES = {"a": "4@", "b": "8", "c": "(<¢", "e": "3€", "g": "96", "h": "#", "i": "l1!|¡ı£ł", "o": "0ø", "s": "5$§"}
+_LOOK_ALIKES |= {"t": "7+", "x": "×", "y": "¥", "z": "2"}
 _PLAIN = np.arange(0x2100, dtype=np.int16)
 for _letter, _others in _LOOK_ALIKES.items():
     _PLAIN[[ord(other) for other in _others]] = ord(_letter)
