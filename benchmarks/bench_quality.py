@@ -22,6 +22,7 @@ from scipy.stats import spearmanr
 
 import oovimpute
 from oovimpute import Vectors
+from oovimpute.methods import COMPARABLE
 
 Pairs = list[tuple[str, str, float]]
 
@@ -30,7 +31,10 @@ def hidden(table: Vectors, arguments: argparse.Namespace) -> None:
     """Hide known corpus words, as `oovimpute evaluate` does, over several seeds."""
     corpus = oovimpute.read_corpus(read_documents(arguments.corpus, arguments.column))
     local = oovimpute.train_local(corpus)
-    runs = [oovimpute.evaluate(table, corpus, local=local, seed=seed).scores for seed in range(arguments.seeds)]
+    runs = [
+        oovimpute.evaluate(table, corpus, methods=COMPARABLE, local=local, seed=seed).scores
+        for seed in range(arguments.seeds)
+    ]
     means = {name: np.mean([(run[name].cosine, run[name].recall) for run in runs], axis=0) for name in runs[0]}
     print_table(["method", "cosine", "recall@10"], [[name, f"{c:.3f}", f"{r:.3f}"] for name, (c, r) in means.items()])
 

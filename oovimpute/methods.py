@@ -11,6 +11,7 @@ NEED_LOCAL = ("nearest", "wechsel", "focus")
 NEED_ONLY_THEIR_WORDS = (*NEED_LOCAL, "subword", "zeros")  # The table's other rows aren't read for them.
 # A fastText model's n-grams were trained on its words, so no word can be hidden from "subword".
 COMPARABLE = tuple(name for name in METHODS if name != "subword")
+RIVALS = ("symspell",)  # Other packages, which only `evaluate` runs.
 
 
 def method_named(name: str) -> Callable[[Job], Outcome]:
@@ -19,6 +20,10 @@ def method_named(name: str) -> Callable[[Job], Outcome]:
         from oovimpute.baselines.neighbours import focus, nearest, wechsel
 
         return {"nearest": nearest, "wechsel": wechsel, "focus": focus}[name]
+    if name == "symspell":
+        from oovimpute.baselines.symspell import symspell
+
+        return symspell
     if name in ("spelling", "alacarte"):
         from oovimpute.baselines.single_source import a_la_carte, spelling
 
@@ -38,7 +43,7 @@ def blend(job: Job) -> Outcome:
 
     lexicon, rng = Lexicon(job.table, job.corpus), np.random.default_rng(job.seed)
     usage = fit_usage(lexicon, job.corpus, rng)
-    model = fit_blend(lexicon, usage, rng)
+    model = fit_blend(lexicon, usage, job.missing, rng)
     guesses = impute_missing(model, usage, job.missing, job.client)
     if job.table._fasttext is not None and job.table.has_subwords:
         add_subwords(guesses, job.missing, job.table._fasttext, usage.space)

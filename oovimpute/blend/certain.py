@@ -44,7 +44,7 @@ class Certain(NamedTuple):
         clitics, vectors = self.clitics[places], guesses.vectors[places]
         ranks = np.where(self.is_left[places], len(lexicon.ranks), lexicon.ranks[guesses.donors[places, 0]])
         of_word, of_clitic = np.log(ranks + 10), np.log(lexicon.ranks[clitics] + 10)
-        shares = np.minimum(of_clitic / (of_word + of_clitic), 0.49)[:, None].astype(np.float32)
+        shares = (of_clitic / (of_word + of_clitic))[:, None].astype(np.float32)
         directions = (1 - shares) * normalised(unit_rows(vectors) - space.centre) + shares * space.directions(clitics)
         guesses.vectors[places] = space.restore(directions, lengths(vectors))
         donors = np.column_stack([guesses.donors[places], clitics])

@@ -1,21 +1,21 @@
-"""The fourth stage: a second network predicts the cosine between a mix and the word's true vector."""
+"""A network predicts the cosine between a direction and the word's true one."""
 
 import numpy as np
 
 from oovimpute.blend.network import Backward, Layers, forward, new_layers, train
-from oovimpute.blend.spelling.likeness_kernels import Pair
 
 HIDDEN_UNITS, EPOCHS, BATCH, RATE = 32, 8, 128, 0.01
 MOST_SURE, MOST_SURE_UNTRAINED = 0.99, 0.75  # Only a row that the table has is certain.
 
 
 def expected_cosine(layers: Layers, summaries: np.ndarray) -> np.ndarray:
+    """A summary's first column is a rough guess, which the network corrects."""
     return _predict(layers, summaries)[0].clip(0.02, MOST_SURE if layers[-2].any() else MOST_SURE_UNTRAINED)
 
 
 def _predict(layers: Layers, summaries: np.ndarray) -> tuple[np.ndarray, Backward]:
     corrections, backward = forward(layers, summaries)
-    return corrections[:, 0] + 0.2 + 0.5 * summaries[:, Pair.PRIOR], backward
+    return corrections[:, 0] + summaries[:, 0], backward
 
 
 def fit_confidence(summaries: np.ndarray, cosines: np.ndarray, rng: np.random.Generator) -> Layers:

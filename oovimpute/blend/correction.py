@@ -1,4 +1,4 @@
-"""The last stage: add what a word's own affixes mean and its donors' don't, such as a plural."""
+"""Add what a word's own affixes mean and its donors' don't, such as a plural."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The second stage: what the ranker sees of a word and each of its donors.
+"""What the networks see of a word and each of its donors.
 
 To add a feature, write one function under `@feature`. It returns a value of about 0 to 1 for each donor, or one column
 for the word. Stored models that lack it are fitted again. `Pair` and `Trait` name the spelling kernel's own.
@@ -13,6 +13,7 @@ from oovimpute.blend.context.occurrences import Occurrences
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import Space, normalised
 from oovimpute.blend.spelling.donor_kernels import Trait
+from oovimpute.blend.spelling.errors import NO_MISSPELLING
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
 from oovimpute.core.arrays import lengths
 
@@ -32,7 +33,19 @@ class Comparison:
     ) -> None:
         self.lexicon, self.occurrences, self.queries, self.edit_effects = lexicon, occurrences, queries, edit_effects
         self.donors, self.pairs, _, self.traits = candidates.matches
-        self.counts, self.prior = counts[self.donors], self.pairs[..., Pair.PRIOR] * PRIOR_SCALE
+        self.counts = (counts[self.donors] - (self.donors == queries.borrowed[:, None]) * np.diff(queries.ranges)).clip(
+            min=0
+        )
+        self.prior, self.error_costs = self.pairs[..., Pair.PRIOR] * PRIOR_SCALE, candidates.error_costs.clip(max=35)
+        self.disguised = candidates.disguised
+        # The log odds that each donor was meant. A disguise is cheap, though the error model has never seen one.
+        by_distance = 2 + 0.55 * (2 ** (3 * self.pairs[..., Pair.EDIT_COST]) - 1)
+        self.odds = NO_MISSPELLING - np.minimum(
+            self.error_costs, np.where(self.pairs[..., Pair.DISGUISE], 1, 1.3) * by_distance
+        )
+        self.odds += self.pairs[..., Pair.FITS_MASK] * self.disguised - 12 * self.pairs[..., Pair.RARITY]
+        self.odds = np.where(self.donors >= 0, self.odds.clip(min=-25), -25)
+        self.best_odds = self.odds.max(axis=1, keepdims=True)
         self.votes = np.exp(0.6 * (self.prior - self.prior[:, :1]).clip(max=0)) * (self.donors >= 0)
         self.votes /= self.votes.sum(axis=1, keepdims=True) + 1e-9
         directions = candidates.directions
@@ -188,3 +201,70 @@ def edit_effect(c: Comparison) -> np.ndarray:
 def edit_count(c: Comparison) -> np.ndarray:
     """How often this edit was seen."""
     return c.edit_effects[..., 1]
+
+
+@feature
+def error_cost(c: Comparison) -> np.ndarray:
+    """Minus the log chance that the donor, if misspelled, comes out as the word."""
+    return c.error_costs / 15
+
+
+@feature
+def correction_odds(c: Comparison) -> np.ndarray:
+    """The log odds that the donor was meant, from the error model and its frequency."""
+    return c.odds / 10
+
+
+@feature
+def correction_share(c: Comparison) -> np.ndarray:
+    """Those odds, over the likeliest donor's."""
+    return np.exp(0.5 * (c.odds - c.best_odds))
+
+
+@feature
+def best_correction(c: Comparison) -> np.ndarray:
+    """The log odds of the likeliest correction."""
+    return c.best_odds / 10
+
+
+@feature
+def often_disguised(c: Comparison) -> np.ndarray:
+    """How likely people are to disguise the donor, if the word disguises it."""
+    return c.disguised * c.pairs[..., Pair.DISGUISE] / 5
+
+
+@feature
+def stem_share(c: Comparison) -> np.ndarray:
+    """How much of the word the longest donor that starts it covers, as a new form's stem does."""
+    return np.where(c.pairs[..., Pair.STARTS_WORD], c.pairs[..., Pair.PREFIX_OF_WORD], 0).max(axis=1, keepdims=True)
+
+
+@feature
+def split_covers(c: Comparison) -> np.ndarray:
+    """How much of the word its likeliest split into table words covers."""
+    return c.pairs[..., Pair.PIECE].max(axis=1, keepdims=True)
+
+
+@feature
+def capitalised(c: Comparison) -> np.ndarray:
+    """Whether the word starts with a capital."""
+    return (c.queries.capitals == 1)[:, None]
+
+
+@feature
+def in_capitals(c: Comparison) -> np.ndarray:
+    """Whether the word is all capitals."""
+    return (c.queries.capitals == 2)[:, None]
+
+
+@feature
+def same_capitals(c: Comparison) -> np.ndarray:
+    """Whether the donor has its capitals where the word has, in a table that has any."""
+    return np.ones(1) if c.lexicon.capitals is None else c.lexicon.capitals[c.donors] == c.queries.capitals[:, None]
+
+
+@feature
+def commoner_rival(c: Comparison) -> np.ndarray:
+    """How much commoner another likely correction is. A donor with such a rival may be a misspelling itself."""
+    rarity = c.pairs[..., Pair.RARITY]
+    return 3 * (rarity - np.where(c.odds > c.best_odds - 6, rarity, 2).min(axis=1, keepdims=True)).clip(min=0)

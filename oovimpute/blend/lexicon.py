@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from oovimpute.blend.spelling.folding import capitals_of
 from oovimpute.blend.spelling.index import SpellingIndex
 from oovimpute.core.arrays import first_bad_row, lengths, not_finite
 from oovimpute.core.errors import OovImputeError
@@ -31,6 +32,8 @@ class Lexicon:
         self.notes = [*self.conventions.names, *["rows not in order of frequency"] * is_estimated]
         self.donors = order[self.lengths[order] > 0]  # The rows that aren't zero, most frequent first.
         self.usual_length = float(np.median(self.lengths[self.donors]))
+        self.marked_rows = [row for row, word in enumerate(self.words) if not word.isalpha() and self.lengths[row]]
+        self.capitals = capitals_of(self.words) if self.conventions.is_cased else None
         self.neutral = neutral_vector(table.array)
 
     @lazy

@@ -1,4 +1,4 @@
-"""The third stage: a small network weighs each donor against the context."""
+"""For a word of its own, a small network weighs each donor against the context."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from oovimpute.blend.space import normalised
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
 
 HIDDEN_UNITS, EPOCHS, BATCH, RATE = 64, 5, 128, 0.02
+SUMMARY_EXTRAS = 4
 
 
 class Mix(NamedTuple):
@@ -17,7 +18,10 @@ class Mix(NamedTuple):
     donors: np.ndarray
     shares: np.ndarray  # The donors', then the context's. They add up to 1, or to 0 if there is no evidence.
     direction: np.ndarray
-    summary: np.ndarray  # The donors' mean features; then their agreement, the top share and the context's.
+    summary: np.ndarray  # A rough confidence, the donors' agreement, the top share, the context's; then mean features.
+
+    def mean(self, feature: Pair) -> np.ndarray:
+        return self.summary[:, SUMMARY_EXTRAS + feature]
 
     def part(self, span: slice) -> "Mix":
         return Mix(*(values[span] for values in self))
@@ -29,7 +33,8 @@ def mix_donors(layers: Layers, donors: np.ndarray, features: np.ndarray, directi
     shares = weights / (weights.sum(axis=1, keepdims=True) + 1e-30)
     total = (shares[:, None] @ directions)[:, 0]
     extras = [2 * np.linalg.norm(total, axis=1), shares[:, :-1].max(axis=1), shares[:, -1]]
-    return Mix(donors, shares, normalised(total), np.column_stack([(shares[:, None, :-1] @ features)[:, 0], *extras]))
+    means = (shares[:, None, :-1] @ features)[:, 0]
+    return Mix(donors, shares, normalised(total), np.column_stack([0.2 + 0.5 * means[:, Pair.PRIOR], *extras, means]))
 
 
 def weigh(layers: Layers, features: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, Backward]:

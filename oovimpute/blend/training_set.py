@@ -1,75 +1,94 @@
-"""The words on which a run calibrates itself: known words that it hides, disguises or joins."""
+"""The words on which a run calibrates itself: known words that it hides, joins, misspells or disguises."""
 
-from itertools import chain, repeat
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from oovimpute.blend.lexicon import Lexicon
-from oovimpute.blend.spelling.likeness_kernels import NEIGHBOURING_KEYS
+from oovimpute.blend.spelling.errors import Edit
+from oovimpute.blend.spelling.noise import Noise
 from oovimpute.blend.usage import Usage
 
-HIDDEN, WITHOUT_CONTEXT = 17_000, 2_500  # Hidden words in all, and how many at least come without contexts.
-DISGUISED, JOINED = 0.25, 0.04  # As shares of the hidden words.
-_STAND_INS = {"a": "4@", "e": "3", "i": "1!", "l": "1", "o": "0", "s": "5$", "t": "7"}
+HIDDEN, WITHOUT_CONTEXT = 17_000, 3_500  # Hidden words in all, and how many at least come without contexts.
+JOINED, MISSPELLED, DISGUISED, STARRED = 0.04, 0.45, 0.07, 0.04  # As shares of the hidden words.
+NO_RANGE = (0, 0)
 
 
-class TrainingSet(NamedTuple):
-    words: list[str]
-    targets: np.ndarray  # Up to three table rows whose directions add up to the answer; -1 for none.
-    hidden: np.ndarray  # The row to hide from the word, or -1.
-    ranges: np.ndarray  # Its occurrences in the corpus.
-    left_out: int  # The first this many are the context model's first training words, with all their occurrences.
+class Example(NamedTuple):
+    word: str
+    targets: tuple[int, int, int]  # The table rows whose directions add up to the answer; -1 for none.
+    hidden: int = -1  # The row that the word must do without.
+    occurrences: tuple[int, int] = NO_RANGE  # A range of them.
+    is_error: bool = False
 
 
-def make_training_set(lexicon: Lexicon, usage: Usage, generator: np.random.Generator) -> TrainingSet:
-    table, usable, occurrences = lexicon.table, lexicon.donors, usage.occurrences
-    rows, ranges = np.empty(0, np.int64), np.empty((0, 2), np.int64)
-    if occurrences is not None:
-        known = usage.training_words[: HIDDEN - WITHOUT_CONTEXT]
-        rows, ranges = occurrences.rows[known], occurrences.ranges(known)
-    others = np.setdiff1d(usable, rows, assume_unique=True)
-    chances = 1 / np.sqrt(lexicon.ranks[others] + 1000)  # A table's rarest words are its noisiest.
-    drawn = np.argsort(generator.exponential(1 / chances))[: HIDDEN - len(rows)]
-    rows = np.concatenate([rows, others[drawn]])
-    runs = zip(rows.tolist(), chain(ranges.tolist(), repeat((0, 0))), strict=False)
-    examples = [(lexicon.words[row], [row], row, span) for row, span in runs]
+def make_training_set(
+    lexicon: Lexicon, usage: Usage, edits: list[Edit], disguised: np.ndarray, generator: np.random.Generator
+) -> tuple[list[Example], int]:
+    """Return the examples, real words first, and how many of them are the context model's first training words."""
+    examples = _corpus_words(lexicon, usage)
+    left_out, rng = len(examples), Random(int(generator.integers(2**62)))
+    others = np.setdiff1d(lexicon.donors, [example.hidden for example in examples], assume_unique=True)
+    ranks = lexicon.ranks[others]  # No missing word is like a table's commonest, and its rarest are its noisiest.
+    chances = (ranks + 1000.0) ** -0.6 * np.where(ranks > min(8000, len(lexicon.donors) // 40), 1, 1e-3)
+    drawn = others[np.argsort(generator.exponential(1 / chances))[: HIDDEN - left_out]]
+    examples += [Example(lexicon.words[row], (row, -1, -1), row) for row in drawn.tolist()]
+    hidden, ranks = len(examples), np.arange(len(lexicon.donors))
 
-    def common_rows(count: int) -> list[int]:
-        """Frequent words are the ones that people mistype."""
-        return usable[(len(usable) * generator.random(count) ** 4).astype(int)].tolist()
+    def draw(share: float, chances: np.ndarray) -> list[int]:
+        return generator.choice(lexicon.donors, int(share * hidden), p=chances / chances.sum()).tolist()
 
-    rng, count = Random(int(generator.integers(2**62))), int(DISGUISED * len(rows))
-    originals = [(row, (0, 0)) for row in common_rows(count)]
-    if occurrences is not None:  # Half come with the context of one occurrence.
-        chances = np.sqrt(occurrences.counts) * (occurrences.rows >= 0)
-        for i, word in enumerate(generator.choice(len(chances), count // 2, p=chances / chances.sum()).tolist()):
-            start = rng.randrange(occurrences.starts[word], occurrences.starts[word + 1])
-            originals[i] = (occurrences.rows[word], (start, start + 1))
-    for row, span in originals:
-        if 4 <= len(lexicon.words[row]) <= 30 and (word := _disguise(lexicon.words[row], rng)) not in table:
-            examples.append((word, [row], -1, span))
-    for _ in range(int(JOINED * len(rows))):
-        parts = common_rows(rng.choice([2, 2, 2, 3]))
-        if (word := rng.choice(["-", "-", ""]).join(lexicon.words[row] for row in parts)) not in table:
-            examples.append((word, parts, -1, (0, 0)))
+    # People misspell common words. The tail must stay thin, or the table's own misspellings would count as meant.
+    written = (ranks + 3000.0) ** -2.2
+    parts = iter(draw(3.1 * JOINED, (ranks + 10.0) ** -0.75))
+    for first, second, third in zip(parts, parts, parts, strict=False):
+        rows = (first, second, third if rng.random() < 0.25 else -1)
+        examples.append(Example(rng.choice(["-", "-", ""]).join(lexicon.words[row] for row in rows if row >= 0), rows))
 
-    words, targets, hidden, places = zip(*examples, strict=True)
-    padded = np.array([[*parts, -1, -1][:3] for parts in targets])
-    return TrainingSet(list(words), padded, np.array(hidden), np.array(places), len(ranges))
+    noise = Noise(edits, "".join(lexicon.words[row].lower() for row in draw(0.1, written)), rng)
+    originals = [(lexicon.words[row], row, NO_RANGE) for row in draw(MISSPELLED + DISGUISED, written)]
+    # As large a share of them as of the real words comes with contexts, so having some says nothing of being an error.
+    sizes = [end - start for _, _, _, (start, end), _ in examples[:left_out]]
+    in_text = _occurrences(
+        lexicon, usage, generator.choice(sizes or [0], len(originals) * left_out // hidden), generator
+    )
+    originals[: len(in_text)] = in_text
+    changes = rng.choices([noise.misspell, noise.disguise], [MISSPELLED, DISGUISED], k=len(originals))
+    originals += [(lexicon.words[row], row, NO_RANGE) for row in draw(STARRED, written * np.exp(disguised))]
+    for (word, row, span), change in zip(originals, changes + [noise.star] * len(originals), strict=False):
+        if 3 <= len(word) <= 30 and word.isalpha() and (changed := change(word.lower())):
+            case = rng.random() < 0.4 and change != noise.misspell and rng.choice([str.upper, noise.mix_case])
+            case = case or (rng.random() < 0.15 and str)
+            case = case or (str.upper if word.isupper() else str.capitalize if word[0].isupper() else str)
+            examples.append(Example(case(changed), (row, -1, -1), -1, span, True))
+    return [e for e in examples if e.hidden >= 0 or lexicon.conventions.row(e.word) < 0], left_out
 
 
-def _disguise(word: str, rng: Random) -> str:
-    at = rng.randrange(len(word))
-    head, letter, tail = word[:at], word[at], word[at + 1 :]
-    near = np.flatnonzero(NEIGHBOURING_KEYS[ord(letter)]) if letter.isascii() and rng.random() < 0.5 else ()
-    # Failing a neighbouring key, a letter from the word's own script, whichever that is.
-    wrong = chr(rng.choice(near) if len(near) else ord(rng.choice(word)) ^ rng.randrange(4))
-    slips = [tail, wrong + tail, rng.choice([wrong + letter, letter + wrong]) + tail, tail[:1] + letter + tail[1:]]
-    if rng.random() < 0.7:
-        return head + rng.choice(slips)
-    changes = [lambda c: c * rng.randint(2, 5), lambda c: "*", lambda c: rng.choice(_STAND_INS.get(c) or str(c))]
-    change = rng.choice(changes)
-    chance = 0.6 if change is changes[-1] else 0.1
-    return "".join(change(c) if place == at or rng.random() < chance else c for place, c in enumerate(word))
+def _corpus_words(lexicon: Lexicon, usage: Usage) -> list[Example]:
+    if usage.occurrences is None or usage.contexts is None:
+        return []
+    known = usage.training_words[: HIDDEN - WITHOUT_CONTEXT]
+    listed = zip(
+        known.tolist(), usage.occurrences.rows[known].tolist(), usage.occurrences.ranges(known).tolist(), strict=True
+    )
+    words = usage.contexts.corpus.words  # As the corpus writes them, whose capitals say something of missing words too.
+    return [
+        Example(words[n] if words[n].isalpha() else lexicon.words[row], (row, -1, -1), row, span)
+        for n, row, span in listed
+    ]
+
+
+def _occurrences(
+    lexicon: Lexicon, usage: Usage, sizes: np.ndarray, generator: np.random.Generator
+) -> list[tuple[str, int, tuple[int, int]]]:
+    """Return corpus words, each with its row and with some of its occurrences: at most `sizes`, and often one."""
+    if (found := usage.occurrences) is None or usage.contexts is None:
+        return []
+    chances = found.counts / (1 + 500 / (lexicon.ranks[found.rows] + 1)) * (found.rows >= 0) + 1e-9 * (found.rows >= 0)
+    words = generator.choice(len(chances), len(sizes), p=chances / chances.sum())
+    room = np.diff(found.starts)[words]
+    sizes = np.where(generator.random(len(sizes)) < 0.5, 1, sizes).clip(max=room)
+    starts = found.starts[words] + generator.integers(room - sizes + 1)
+    listed = zip(words.tolist(), found.rows[words].tolist(), starts.tolist(), (starts + sizes).tolist(), strict=True)
+    return [(usage.contexts.corpus.words[word], row, (start, end)) for word, row, start, end in listed]

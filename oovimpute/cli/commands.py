@@ -12,7 +12,7 @@ from oovimpute.core.outputs import check_output
 from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.opening import opened
 from oovimpute.formats.writing import check_words, suffix_of
-from oovimpute.methods import COMPARABLE, NEED_LOCAL
+from oovimpute.methods import NEED_LOCAL
 from oovimpute.result.pretrained import Pretrained
 
 
@@ -65,8 +65,13 @@ def extend(arguments: argparse.Namespace) -> None:
 
 def evaluate(arguments: argparse.Namespace) -> None:
     """Compare the methods on your own data."""
-    options = {"methods": arguments.method or COMPARABLE, "hidden": arguments.hidden, **_options(arguments)}
-    print(oovimpute.evaluate(arguments.vectors, arguments.corpus, **options, **_reading(arguments)))
+    options = {
+        "methods": arguments.method,
+        "corrections": arguments.corrections,
+        "hidden": arguments.hidden,
+        **_options(arguments),
+    }
+    print(oovimpute.evaluate(arguments.vectors, arguments.corpus or None, **options, **_reading(arguments)))
 
 
 def report(arguments: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import oovimpute
 from oovimpute.cli import commands, demo
-from oovimpute.methods import COMPARABLE, METHODS
+from oovimpute.methods import COMPARABLE, METHODS, RIVALS
 from oovimpute.search import BACKENDS
 
 _VECTORS_HELP = "a GloVe, word2vec or fastText file, a URL, a name such as glove.6B.50d, or hf://MODEL"
@@ -24,7 +24,7 @@ def make_parser() -> argparse.ArgumentParser:
         sub.set_defaults(run=run)
         if reads_files:
             sub.add_argument("vectors", metavar="VECTORS", help=_VECTORS_HELP)
-            _add_corpus(sub)
+            _add_corpus(sub, "*" if name == "evaluate" else "+")
             sub.add_argument("--lowercase", action="store_true", help="lower-case the corpus")
             sub.add_argument("--backend", default="auto", choices=["auto", *BACKENDS], help="for neighbour search")
             sub.add_argument("--seed", type=int, default=0)
@@ -58,7 +58,8 @@ def make_parser() -> argparse.ArgumentParser:
     impute.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the HTML page")
     report.add_argument("--evaluate", action="store_true", help="also compare all methods")
-    evaluate.add_argument("--method", action="append", choices=COMPARABLE, help="repeatable; default: all")
+    evaluate.add_argument("--method", action="append", choices=[*COMPARABLE, *RIVALS], help="repeatable; default: all")
+    evaluate.add_argument("--corrections", type=Path, metavar="FILE", help="score its pairs: written, then meant")
     evaluate.add_argument("--hidden", type=int, default=2000, help="words to hide (default: 2000)")
     show.add_argument("words", nargs="*", metavar="WORD", help="words of your own to try")
     show.add_argument("--model", default=demo.MODEL, help="a model's Hugging Face name or folder")
@@ -67,8 +68,8 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_corpus(sub: argparse.ArgumentParser) -> None:
+def _add_corpus(sub: argparse.ArgumentParser, count: str = "+") -> None:
     kinds = "text, CSV, JSON Lines or Parquet files, folders, or - for standard input"
-    sub.add_argument("corpus", type=Path, nargs="+", metavar="CORPUS", help=kinds)
+    sub.add_argument("corpus", type=Path, nargs=count, metavar="CORPUS", help=kinds)
     sub.add_argument("--column", action="append", metavar="NAME", help="a column with text; repeatable")
     sub.add_argument("--encoding", default="utf-8", help="of the corpus (default: utf-8)")

@@ -33,5 +33,6 @@ class Packed(NamedTuple):
         return Packed(self.codes, self.bounds[span.start : span.stop + 1])
 
     def strings(self) -> list[str]:
-        text, bounds = self.codes.tobytes().decode("utf-32-le", "surrogatepass"), self.bounds.tolist()
+        text = self.codes[self.bounds[0] : self.bounds[-1]].tobytes().decode("utf-32-le", "surrogatepass")
+        bounds = (self.bounds - self.bounds[0]).tolist()
         return [text[start:end] for start, end in pairwise(bounds)]

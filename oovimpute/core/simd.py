@@ -147,6 +147,11 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), _emitting(lambda builder, value: builder.cttz(value, ir.IntType(1)(0)))
 
 
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), _emitting(lambda builder, value: builder.ctpop(value))
+
+
 def _x86(operation: str, avx512_operation: str) -> str:
     return f"llvm.x86.avx512.{avx512_operation}.512" if HAS_AVX512 else f"llvm.x86.avx2.{operation}"
 

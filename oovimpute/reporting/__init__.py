@@ -78,7 +78,7 @@ def _comparison(evaluation: Evaluation) -> list[Html]:
     cosine = bar_chart("Cosine with the true vector", [(m, s.cosine, f"{s.cosine:.3f}") for m, s in scores], full=1)
     recall = bar_chart("Recall@10", [(m, s.recall, f"{s.recall:.3f}") for m, s in scores], full=1)
     return [
-        tag("h2", f"Methods compared on {len(evaluation.hidden):,} hidden words"),
+        tag("h2", f"Methods compared on {evaluation.subject}"),
         tag("div", cosine, recall, class_="charts"),
     ]
 

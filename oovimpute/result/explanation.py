@@ -11,7 +11,8 @@ class Explanation:
     ----------
     word : str
     evidence : str
-        "pretrained", "variant", "disguise", "parts", "spelling", "context", "neighbours", "subwords", or "none".
+        "pretrained", "variant", "misspelling", "disguise", "parts", "spelling" (a new form of known words),
+        "context", "role", "neighbours", "subwords", or "none".
     donors, weights : tuple
         The ten heaviest donors at most, and their shares of the blend.
     context_weight : float

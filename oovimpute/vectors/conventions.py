@@ -55,6 +55,7 @@ class Conventions:
         self._letters = letters = Counter({chr(code): int(counts[code]) for code in np.flatnonzero(counts).tolist()})
         lower, upper = (sum(n for letter, n in letters.items() if test(letter)) for test in (str.islower, str.isupper))
         self._case = str.lower if upper <= lower / 500 else str.upper if lower <= upper / 500 else None
+        self.is_cased = self._case is None
         self._form: Literal["NFC", "NFD"] = (
             "NFD" if letters["\u0301"] + letters["\u0308"] > letters["é"] + letters["ü"] + letters["ё"] else "NFC"
         )

@@ -22,6 +22,8 @@ class Evidence(IntEnum):
     CONTEXT = 5
     NEIGHBOURS = 6  # In the local space.
     SUBWORDS = 7  # A fastText model's n-gram vectors.
+    MISSPELLING = 8
+    ROLE = 9  # The mean of its kind, such as links.
 
 
 class Guesses(NamedTuple):

@@ -4,19 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from plain import edit_distance
 
 from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.index import SpellingIndex
 from oovimpute.blend.spelling.likeness_kernels import Pair
-
-
-def edit_distance(a, b):
-    table = np.add.outer(range(len(a) + 1), range(len(b) + 1))
-    for i, j in np.ndindex(len(a), len(b)):
-        table[i + 1, j + 1] = min(table[i, j + 1] + 1, table[i + 1, j] + 1, table[i, j] + (a[i] != b[j]))
-        if i and j and a[i] == b[j - 1] and a[i - 1] == b[j]:
-            table[i + 1, j + 1] = min(table[i + 1, j + 1], table[i - 1, j - 1] + 1)
-    return table[-1, -1]
 
 
 @given(

@@ -63,7 +63,7 @@ def test_nothing_else_is_certain(word, table):
 def test_a_contraction_is_made_of_the_tables_parts(word, parts):
     table = table_of("'s n't 're l' they do john eau there johns dont")
     result = impute(table, words=[word, "jonh's"])
-    assert (result.explain(word).donors, result.explain(word).confidence) == (parts, 1)
+    assert (set(result.explain(word).donors), result.explain(word).confidence) == (set(parts), 1)
     assert min(np.corrcoef(result[word], table[part])[0, 1] for part in parts) > 0.4
     assert (set(result.explain("jonh's").donors[:2]), result.explain("jonh's").confidence < 1) == ({"john", "'s"}, True)
 

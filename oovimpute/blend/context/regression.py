@@ -22,9 +22,11 @@ class _Views:
     """Sums up the contexts of ranges, as the inputs of the regression."""
 
     def __init__(self, corpus: Sharded, occurrences: Occurrences, space: Space, count: int) -> None:
-        self._corpus, self._occurrences, known = corpus, occurrences, occurrences.rows[occurrences.rows >= 0]
-        self._slots = np.append(np.where(occurrences.rows >= 0, np.cumsum(occurrences.rows >= 0) - 1, -1), -1)
-        self._salience = 1 / (1 + 1000 * corpus.counts / corpus.starts[-1])  # Frequent words say little of a topic.
+        # Words that share a row, as `Apple` and `apple` may, share a slot. Else one would give the other's vector away.
+        known, slots = np.unique(np.append(occurrences.rows, -1), return_inverse=True)
+        self._corpus, self._occurrences, self._slots, known = corpus, occurrences, slots - 1, known[1:]
+        counts = np.bincount(slots[:-1], corpus.counts)[slots[:-1]]
+        self._salience = 1 / (1 + 1000 * counts / corpus.starts[-1])  # Frequent words say little of a topic.
         turned = np.empty((len(known), space.axes.shape[1]), np.float32)
 
         def turn(span: slice) -> None:

@@ -72,7 +72,7 @@ def add_contexts(
 ) -> None:
     """Add the rows of the words in each run (row of `sums`, start, end) of windows, in one of the VIEWS.
 
-    `slots` gives each word's row in `table`, or -1, and has a spare -1 at its end. A word is never its own context.
+    `slots` gives each word's row in `table`, or -1, and has a spare -1 at its end. A row is never its own context.
     """
     before, after = VIEWS[view]
     picks, weights = np.empty(before + after + 1, np.int64), np.empty(before + after + 1, np.float32)
@@ -83,7 +83,7 @@ def add_contexts(
                 word = windows[i, at]
                 picks[count] = slots[word]
                 weights[count] = salience[word] * 4 / (3 + abs(at - REACH)) if before and after else 1.0
-                count += (picks[count] >= 0) & (word != windows[i, REACH])
+                count += (picks[count] >= 0) & (picks[count] != slots[windows[i, REACH]])
             add_rows(sums, runs[run, 0], table, picks[:count], weights)
 
 

@@ -1,6 +1,7 @@
 """Find the table words whose spellings say most about a word.
 
-Candidates come from four sources: shared n-grams, near-equal spellings, star masks and the word's own substrings.
+Candidates come from five sources: common words nearby, shared n-grams, near-equal spellings, star masks and
+the word's own substrings.
 Each source reads a bounded number of index entries, so a look-up takes about as long in any table. The index
 numbers its words by falling frequency, so a `row` here is also a rank.
 """
@@ -45,6 +46,7 @@ Spellings = tuple[np.ndarray, np.ndarray]  # Code points, and each word's bounds
 
 POSTINGS = 5000  # Index entries read for a word's n-grams, rarest n-gram first.
 BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIP, BY_MASK = 56, 24, 6, 10, 16  # Candidates from each source or key.
+NEAR_PRIOR = 0.3  # A near word is kept as if its prior were at least this.
 _ROOM = 320
 _LONGEST_PIECE = 24
 _SET_SIZE = 1024
@@ -60,6 +62,8 @@ class Trait(IntEnum):
     DIGITS = 4  # Their share.
     HAS_BREAK = 5  # It has a dash, a space or a hump.
     STRETCHED = 6  # It has a letter three times running.
+    NGRAM_RARITY = 7  # Over its n-grams, the mean log rank of the commonest word that has each,
+    RAREST_NGRAM = 8  # and the highest.
 
 
 class Index(NamedTuple):
@@ -67,6 +71,7 @@ class Index(NamedTuple):
     ngrams: tuple[np.ndarray, np.ndarray]
     variants: tuple[np.ndarray, np.ndarray]
     masses: np.ndarray
+    disguised: np.ndarray  # How much likelier than others each word is to be written with stars, as a log.
 
 
 class Matches(NamedTuple):
@@ -185,10 +190,8 @@ def _fits_mask(word: np.ndarray, other: np.ndarray) -> bool:
 
 
 @helper
-def _offer_variants(
-    index: Index, word: np.ndarray, hidden: int, found: np.ndarray, count: int, keys: np.ndarray
-) -> int:
-    stars = 0
+def _offer_variants(index: Index, word: np.ndarray, hidden: int, count: int, work: Workspace) -> int:
+    found, keys, stars = work.found, work.keys, 0
     for code in word:
         stars += code == STAR
     for kind in range(SKELETON, variant_keys(word, keys)):
@@ -197,10 +200,14 @@ def _offer_variants(
             for row in rows[: BY_SLIP if kind >= FIRST_SLIP else BY_SHAPE if kind == SHAPE else BY_SKELETON]:
                 count = _offer(found, count, row, hidden)
         elif 0 < stars < len(word) and (kind == MASK_LAST) == (word[0] == STAR):
-            enough = count + BY_MASK
-            for row in rows[: 10 * POSTINGS]:
-                if count < enough and _fits_mask(word, _spelling(index.table, row)):
-                    count = _offer(found, count, row, hidden)
+            kept = 0
+            for row in rows[:POSTINGS]:
+                if _fits_mask(word, _spelling(index.table, row)):
+                    kept = _keep_best(
+                        work.scores[:BY_MASK], work.best, kept, index.disguised[row] - np.log(row + 10), row
+                    )
+            for row in work.best[:kept]:
+                count = _offer(found, count, row, hidden)
     return count
 
 
@@ -234,7 +241,11 @@ def _offer_by_ngrams(
     slots[:] = -1
     mass, novel, listed = 1e-6, 0, 0
     for key in work.keys[: ngram_keys(word, work.keys)]:
-        holders, slot = max(len(filed_under(index.ngrams, key)) - (hidden >= 0), 0), _slot(slots, key)
+        rows = filed_under(index.ngrams, key)
+        holders, slot = max(len(rows) - (hidden >= 0), 0), _slot(slots, key)
+        rarity = np.log(10 + (rows[int(rows[0] == hidden)] if holders else 2 * size)) / 4 - 2
+        traits[Trait.NGRAM_RARITY.value] += rarity / (3 * len(word))
+        traits[Trait.RAREST_NGRAM.value] = max(traits[Trait.RAREST_NGRAM.value], rarity)
         slots[slot], weights[slot] = key, ngram_weight(holders, size)
         mass, novel = mass + weights[slot], novel + (holders < 2)
         listed = _keep_best(work.scores, work.best, listed, -holders, key)
@@ -293,20 +304,31 @@ def _describe(index: Index, word: np.ndarray, at: int, work: Workspace) -> bool:
     pair[Pair.RARITY.value] = np.log(row + 10) / 12
     pair[Pair.SAME_SHAPE.value] = len(donor) == len(word) and shape_key(donor) == shape_key(word)
     work.edits[at] = compare(word, donor, pair, work.distances)
-    pair[Pair.PRIOR.value] = prior(pair) / PRIOR_SCALE
+    pair[Pair.FITS_MASK.value] = pair[Pair.EQUAL.value] == 0 and _fits_mask(word, donor)
+    pair[Pair.PRIOR.value] = (prior(pair) + pair[Pair.FITS_MASK.value] * (1 + 0.2 * index.disguised[row])) / PRIOR_SCALE
     if (
         _count_letters(word) == 0 and _count_digits(word) > 0 and _count_letters(donor) > 0 == _count_digits(donor)
     ):  # 5 looks like an s, but never stands for one alone.
         return False
-    return shared + pair[Pair.INSIDE.value] + pair[Pair.SAME_SHAPE.value] > 0 or pair[Pair.CLOSENESS.value] > 0.6
+    return (
+        shared + pair[Pair.INSIDE.value] + pair[Pair.SAME_SHAPE.value] > 0
+        or pair[Pair.CLOSENESS.value] > 0.6 - 0.15 * pair[Pair.NEAR.value]
+    )
 
 
 @helper
-def _match(index: Index, word: np.ndarray, hidden: int, work: Workspace, out: Matches, i: int) -> None:
+def _match(
+    index: Index, word: np.ndarray, hidden: int, near: np.ndarray, work: Workspace, out: Matches, i: int
+) -> None:
     traits = out.traits[i]
     work.pairs[:] = 0
     count, split_cost = _split(index, word, hidden, work)
-    count = _offer_variants(index, word, hidden, work.found, count, work.keys)
+    for row in near:
+        if row >= 0:
+            count = _offer(work.found, count, row, hidden)
+            for at in range(count):
+                work.pairs[at, Pair.NEAR.value] += work.found[at] == row
+    count = _offer_variants(index, word, hidden, count, work)
     count = _offer_by_ngrams(index, word, hidden, count, work, traits)
     traits[Trait.LENGTH.value], traits[Trait.SPLIT_COST.value] = np.log(len(word)) / 2, split_cost / len(word) / 4
     traits[Trait.STRETCHED.value] = is_stretched(word)
@@ -318,7 +340,9 @@ def _match(index: Index, word: np.ndarray, hidden: int, work: Workspace, out: Ma
     kept = 0
     for at in range(count):
         if _describe(index, word, at, work):
-            kept = _keep_best(work.scores[: out.donors.shape[1]], work.best, kept, work.pairs[at, Pair.PRIOR.value], at)
+            score = work.pairs[at, Pair.PRIOR.value]
+            score = max(score, NEAR_PRIOR * work.pairs[at, Pair.NEAR.value] + 0.1 * score)
+            kept = _keep_best(work.scores[: out.donors.shape[1]], work.best, kept, score, at)
     for place, at in enumerate(work.best[:kept]):
         out.donors[i, place], out.edits[i, place] = work.found[at], work.edits[at]
         for column in range(FEATURES):
@@ -326,8 +350,10 @@ def _match(index: Index, word: np.ndarray, hidden: int, work: Workspace, out: Ma
 
 
 @kernel
-def find_donors(index: Index, words: Spellings, hidden: np.ndarray, work: Workspace, out: Matches) -> None:
+def find_donors(
+    index: Index, words: Spellings, hidden: np.ndarray, near: np.ndarray, work: Workspace, out: Matches
+) -> None:
     """Fill `out` for each word, searching as if the table lacked that word's `hidden` row."""
     for i in range(len(hidden)):
         if len(_spelling(words, i)):
-            _match(index, _spelling(words, i), hidden[i], work, out, i)
+            _match(index, _spelling(words, i), hidden[i], near[i], work, out, i)

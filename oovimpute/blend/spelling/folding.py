@@ -42,7 +42,10 @@ def _fold(word: str) -> str:
         word = "-".join(map(_in_one_script, word.split("-")))
         # The short i is a letter of its own, and no accented one.
         word = ACCENTS.sub("", unicodedata.normalize("NFD", word).replace("и\u0306", "й").replace("И\u0306", "Й"))
-    word = _BREAKS.sub("-", _CAMEL_HUMP.sub("-", word).casefold())
+    humped = _CAMEL_HUMP.sub("-", word)
+    if re.search(r"(?<![^-])[A-Za-z](?![^-])", humped) and word.isalpha():  # A lone letter: it is random case.
+        humped = word
+    word = _BREAKS.sub("-", humped.casefold())
     return word.strip("-") or word
 
 
@@ -61,3 +64,10 @@ def fold(words: Sequence[str]) -> Packed:
     keep = np.ones(len(codes), bool)
     keep[LONGEST:] = owners[LONGEST:] != owners[:-LONGEST]
     return Packed(codes[keep], offsets(np.bincount(owners[keep], minlength=len(words))))
+
+
+def capitals_of(words: Sequence[str]) -> np.ndarray:
+    """Return 0 for a word with no capitals, 1 for a first one only, 2 for all and 3 for any other mix."""
+    return np.array(
+        [0 if w.islower() or w == w.lower() else 1 if w.istitle() else 2 if w.isupper() else 3 for w in words], np.int8
+    )

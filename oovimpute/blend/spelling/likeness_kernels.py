@@ -42,6 +42,8 @@ class Pair(IntEnum):
     EDIT_COST = 27  # The log of the edit distance.
     NEXT_KEY = 28  # The one wrong or extra letter is a neighbour on a QWERTY keyboard.
     STRETCHED_DONOR = 29  # The donor has a letter three times running.
+    NEAR = 30  # The donor is among the commonest words within three edits.
+    FITS_MASK = 31  # Equal but for the word's stars.
 
 
 FEATURES = len(Pair)
@@ -71,7 +73,7 @@ def is_stretched(word: np.ndarray) -> bool:
 
 
 @helper
-def _keys_touch(first: int, second: int) -> bool:
+def keys_touch(first: int, second: int) -> bool:
     return max(first, second) < 128 and NEIGHBOURING_KEYS[first, second]
 
 
@@ -148,10 +150,10 @@ def compare(word: np.ndarray, donor: np.ndarray, out: np.ndarray, scratch: np.nd
     out[Pair.EDIT_COST.value], out[Pair.STRETCHED_DONOR.value] = np.log2(1 + cost) / 3, is_stretched(donor)
     if longer == len(word) == prefix + suffix + 1:
         if shorter == longer:
-            out[Pair.NEXT_KEY.value] = _keys_touch(word[prefix], donor[prefix])
+            out[Pair.NEXT_KEY.value] = keys_touch(word[prefix], donor[prefix])
         else:
             before, after = word[max(prefix - 1, 0)], word[min(prefix + 1, longer - 1)]
-            out[Pair.NEXT_KEY.value] = _keys_touch(word[prefix], before) or _keys_touch(word[prefix], after)
+            out[Pair.NEXT_KEY.value] = keys_touch(word[prefix], before) or keys_touch(word[prefix], after)
     if shorter == longer == prefix + suffix + 2:
         out[Pair.SWAP.value] = word[prefix] == donor[prefix + 1] and word[prefix + 1] == donor[prefix]
     if longer - prefix - suffix > 6 or prefix + suffix < 2:
