@@ -2,8 +2,8 @@
 
 python benchmarks/bench_misspellings.py VECTORS PAIRS... [--rival symspell --rival substrings]
 
-Each file has the word as written, the word meant and perhaps the sentence, between tabs. 2,000 real words leave the table
-and are imputed in the same call: a method that takes every word for a misspelling sinks those.
+Each file has the word as written, the word meant and perhaps the sentence, between tabs. 2,000 real words leave the
+table and are imputed in the same call: a method that takes every word for a misspelling sinks those.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def score(table: Vectors, path: Path, rivals: list[str]) -> list[list[str]]:
     centre, rows = unit(table.array[::10]).mean(axis=0), []
     for name, vectors in answers.items():
         cosines = (unit(unit(vectors) - centre) * unit(unit(table.matrix(meant + real)) - centre)).sum(axis=1)
-        cosines *= (answered := vectors.any(axis=1))
+        cosines *= (answered := np.count_nonzero(vectors, axis=1) > 0)
         closest = oovimpute.nearest(vectors[: len(meant)], table.array)[0][:, 0]
         right = answered[: len(meant)] & [
             table.words[r].lower() == w.lower() for r, w in zip(closest, meant, strict=True)

@@ -48,7 +48,8 @@ def _inputs(
     of_word = _affix_shares(affixes, words, np.arange(count)[:, None], np.ones((count, 1)))
     borrowed = _affix_shares(affixes, index.folded, index.places[mix.donors], mix.shares[:, :-1])
     inputs = np.hstack([sure * mix.direction @ space.axes, 0.4 * (of_word - sure * borrowed)])
-    return inputs * np.minimum(1, 3 * (1 - sure))  # What is nearly certain is left alone.
+    # What is nearly certain is left alone. So is a word without donors, which is unlike any that this was fitted on.
+    return inputs * np.minimum(1, 3 * (1 - sure)) * (mix.donors >= 0).any(axis=1, keepdims=True)
 
 
 def _affix_shares(affixes: np.ndarray, words: Packed, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

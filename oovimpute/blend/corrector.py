@@ -1,7 +1,7 @@
 """Decide whether a word is an error, a misspelling or a disguise, and for which donor.
 
-A network scores the likeliest donors against "it is a word of its own", by softmax. The ranker answers only for that last
-case, so a misspelling is never averaged away among other misspellings.
+A network scores the likeliest donors against "it is a word of its own", by softmax. The ranker answers only for that
+last case, so a misspelling is never averaged away among other misspellings.
 """
 
 from typing import NamedTuple

@@ -77,7 +77,7 @@ def error_shares(
 def boldest_shift(
     share: float, trained_share: float, error: np.ndarray, meant: np.ndarray, expected: np.ndarray, truth: np.ndarray
 ) -> float:
-    """Return the shift of the log odds for words with this share of errors. The arrays are real words', as in `combine`.
+    """Return the shift of the log odds for words with this share of errors. The arrays are of real words.
 
     People want a misspelling put right, more than the mean cosine shows. So the odds are raised past what the share
     gives, for as long as real words lose little by it.

@@ -35,7 +35,7 @@ def fit_blend(lexicon: Lexicon, usage: Usage, missing: list[str], rng: np.random
     examples, left_out = make_training_set(lexicon, usage, errors.edits, disguised, rng)
     queries, truth = as_queries(usage, examples, left_out)
     is_error = np.array([example.is_error for example in examples])
-    real = slice(0, np.count_nonzero(~is_error))
+    real = slice(0, int((~is_error).sum()))
     words = describe_words(lexicon, usage, Habits(errors.held_out, disguised), queries, truth, real.stop)
     edit_effects = fill_edit_effects(words, real)
 

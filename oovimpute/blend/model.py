@@ -25,7 +25,6 @@ from oovimpute.core.runtime import for_spans
 from oovimpute.vectors.guesses import Evidence, Guesses
 from oovimpute.vectors.table import Vectors
 
-UNMODELLED = 0.07  # Real misspellings hold more surprises than those that a run makes up to learn from.
 ANSWER_EXTRAS = 5
 
 
@@ -124,7 +123,6 @@ class Blend:
         guesses = Guesses.of(space.restore(answer.direction, sizes), evidence).crediting(donors, shares)
         guesses.context_weights[:] = context_shares
         guesses.confidence[:] = expected_cosine(self.confidence, answer.summary) * (evidence != Evidence.NONE)
-        guesses.confidence[:] *= 1 - UNMODELLED * (answer.chances[:, 0] - answer.chances[:, 1])
         guesses.vectors[evidence == Evidence.NONE] = lexicon.neutral
         return guesses
 

@@ -59,7 +59,7 @@ def roles_of(words: Iterable[str]) -> np.ndarray:
 
 
 def words_in(lexicon: Lexicon, word: str, role: int) -> str:
-    """Return what to spell a token by: a link's host, a tag's words, or the table's words in a symbol's Unicode name."""
+    """Return what to spell a token by: a link's host, a tag's words, or the words of a symbol's Unicode name."""
     if role == _LINK:
         return re.sub(r"(?i)^(https?://)?(www\.)?", "", word).partition("/")[0] or word
     if role == _SYMBOL:
@@ -82,7 +82,7 @@ def words_in(lexicon: Lexicon, word: str, role: int) -> str:
 def fit_role_means(
     lexicon: Lexicon, space: Space, missing: list[str], impute: Callable[[list[str]], Guesses]
 ) -> np.ndarray:
-    """Return each kind's direction, over the table's words of that kind and the job's. Its length is the trust in it."""
+    """Return each kind's direction, over the table's words of that kind and the job's. Its length says how sure."""
     rows = np.array(lexicon.marked_rows, int)
     rows = rows[:: len(rows) // 20_000 + 1]
     of_rows, of_missing = (

@@ -11,7 +11,7 @@ from oovimpute.blend.spelling.noise import Noise
 from oovimpute.blend.usage import Usage
 
 HIDDEN, WITHOUT_CONTEXT = 17_000, 3_500  # Hidden words in all, and how many at least come without contexts.
-JOINED, MISSPELLED, DISGUISED, STARRED = 0.04, 0.45, 0.07, 0.04  # As shares of the hidden words.
+JOINED, MISSPELLED, DISGUISED, STARRED = 0.06, 0.45, 0.07, 0.04  # As shares of the hidden words.
 NO_RANGE = (0, 0)
 
 
@@ -40,11 +40,11 @@ def make_training_set(
         return generator.choice(lexicon.donors, int(share * hidden), p=chances / chances.sum()).tolist()
 
     # People misspell common words. The tail must stay thin, or the table's own misspellings would count as meant.
-    written = (ranks + 3000.0) ** -2.2
+    written = (ranks + min(3000, len(ranks) / 20)) ** -2.2
     parts = iter(draw(3.1 * JOINED, (ranks + 10.0) ** -0.75))
     for first, second, third in zip(parts, parts, parts, strict=False):
         rows = (first, second, third if rng.random() < 0.25 else -1)
-        examples.append(Example(rng.choice(["-", "-", ""]).join(lexicon.words[row] for row in rows if row >= 0), rows))
+        examples.append(Example(rng.choice(["-", ""]).join(lexicon.words[row] for row in rows if row >= 0), rows))
 
     noise = Noise(edits, "".join(lexicon.words[row].lower() for row in draw(0.1, written)), rng)
     originals = [(lexicon.words[row], row, NO_RANGE) for row in draw(MISSPELLED + DISGUISED, written)]
@@ -57,7 +57,7 @@ def make_training_set(
     changes = rng.choices([noise.misspell, noise.disguise], [MISSPELLED, DISGUISED], k=len(originals))
     originals += [(lexicon.words[row], row, NO_RANGE) for row in draw(STARRED, written * np.exp(disguised))]
     for (word, row, span), change in zip(originals, changes + [noise.star] * len(originals), strict=False):
-        if 3 <= len(word) <= 30 and word.isalpha() and (changed := change(word.lower())):
+        if 2 <= len(word) <= 30 and word.isalpha() and (changed := change(word.lower())):
             case = rng.random() < 0.4 and change != noise.misspell and rng.choice([str.upper, noise.mix_case])
             case = case or (rng.random() < 0.15 and str)
             case = case or (str.upper if word.isupper() else str.capitalize if word[0].isupper() else str)

@@ -22,7 +22,11 @@ _MARKERS = {
     "a tag ends each key": re.compile(r"(?<=.)[_|][A-Z]+\$?\Z"),
     "a prefix starts each key": re.compile(r"\A(?:/c/[a-z-]+/|/?[a-z]{2}[:/_])(?=.)"),
 }
-_CLITIC = re.compile(r"(?i)(.+?)(n't|'[a-z]{1,2}|(?<=s)')|((?:[a-z]|qu|[a-z]{1,4}ll)')(.+)")
+_NEGATED = "do|does|did|is|are|was|were|has|have|had|ca|could|wo|would|sha|should|must|might|need|ought|ai"
+_CLITIC = re.compile(
+    rf"(?i)((?:{_NEGATED})(?=n't)|.+?(?='))(n't|'(?:s|re|ve|ll|d|m|n)|(?<=s)')"
+    r"|((?:[a-z]|qu|[a-z]+ll)')(.+)"
+)
 _PLACEHOLDERS = {
     re.compile(r"[-+]?\d[\d.,:/]*"): ("<number>", "<num>", "<NUM>"),
     re.compile(r"(?i)(https?://|www\.).+"): ("<url>", "<URL>"),

@@ -20,6 +20,15 @@ def cosine(a, b):
     return np.corrcoef(a, b)[0, 1]
 
 
+def by_frequency(rows):
+    """Add the long, rare words that show a table to be sorted by frequency."""
+    rng = np.random.default_rng(2)
+    rows = rows | {
+        "".join(rng.choice(list("cjqwxy"), rng.integers(12, 20))): 1.6 * rng.standard_normal(32) for _ in range(3000)
+    }
+    return Vectors(rows, np.array(list(rows.values())))
+
+
 def test_the_error_model_learns_edits_in_their_context():
     meant = ["physics", "photo", "graph", "elephant", "phone", "paper", "apple"]
     index = SpellingIndex(meant, np.arange(len(meant)))
@@ -41,7 +50,7 @@ def test_a_misspelling_finds_its_word_among_other_misspellings(language):
                 word[0] + word[1:].replace("a", letter, 1), 0.6 * rows[word] + typo_ness + rng.standard_normal(32)
             )
     pairs = [(word[0] + word[1:].replace("a", "y", 1), word) for word in common]
-    scores = evaluate(Vectors(rows, np.array(list(rows.values()))), corrections=pairs, methods=["blend", "spelling"])
+    scores = evaluate(by_frequency(rows), corrections=pairs, methods=["blend", "spelling"])
     assert (scores["blend"].right > 0.9, scores["blend"].cosine > scores["spelling"].cosine + 0.05) == (True, True)
 
 
@@ -73,7 +82,7 @@ def test_stars_stand_for_the_words_that_writers_disguise(language):
     rude = {word: row + 2 * np.cos(np.arange(32)) for word, row in rude.items()}
     plain = {word: 1.6 * rng.standard_normal(32) for word in ("does", "down", "have", "come", "card")}
     rows = plain | dict(list(language.table.items())[:200]) | rude | dict(language.table)
-    table = Vectors(rows, np.array(list(rows.values())))
+    table = by_frequency(rows)
     result = impute(table, words=["d*rn", "da*n", "h*ck", "he*k", "dr*t", "h***", "c***"])
     assert [result.explain(word).donors[0] for word in ("h***", "c***")] == ["heck", "crud"]
     assert impute(table, words=["apple"]).explain("h***").donors[0] == "have"

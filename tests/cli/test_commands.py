@@ -38,7 +38,10 @@ def test_impute(files, capsys, language):
     assert main(["impute", *files, "-o", "out.vec", "--lowercase"]) == 0
     assert load("out.vec") == impute(language.table, "data.csv", lowercase=True)
     out, err = capsys.readouterr()
-    assert re.search(r"words, 1 missing and imputed by blend\n.*coverage: 100.0% of words.*\nSaved out.vec in", out)
+    assert re.search(
+        r"1 missing and imputed by blend\n.*: 100.0% of words.*\n.*conventions: lower case.*\nSaved out.vec in",
+        out,
+    )
     assert err == ""
 
 

@@ -50,7 +50,7 @@ def learn_disguised(lexicon: Lexicon, space: Space, missing: list[str]) -> np.nd
             )
             odds = fits * np.exp(scores[places]) / (places + 100)
             shares = (odds / (odds.sum(axis=1, keepdims=True) + 1e-4)) ** 2  # Only forms that leave little doubt count.
-            uses = np.bincount(places.ravel() % len(uses), shares.ravel(), len(uses))
+            uses = np.bincount(places.ravel() % len(uses), shares.ravel(), len(uses)).astype(float)
             meant = np.flatnonzero(uses[:-1] > 0.2)
             weights = np.sqrt(uses[meant]).astype(np.float32)
             topic = (weights @ space.directions(lexicon.donors[meant]) + space.directions(known).sum(axis=0)) / (

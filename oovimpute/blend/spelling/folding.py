@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oovimpute.blend.spelling.key_kernels import DIGIT_0, DIGIT_9, LONGEST
+from oovimpute.blend.spelling.key_kernels import DIGIT_0, DIGIT_9, LONGEST, STAR
 from oovimpute.core.arrays import offsets
 from oovimpute.core.codes import Packed
 from oovimpute.vectors.conventions import ACCENTS, INVISIBLE, LONGEST_NORMALISED, narrow
@@ -58,6 +58,7 @@ def fold(words: Sequence[str]) -> Packed:
     codes, bounds = Packed.of([w if _PLAIN.fullmatch(w) else _fold(w[:LONGEST_NORMALISED]) for w in words])
     owners = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(bounds))
     repeats = (codes[1:] == codes[:-1]) & (owners[1:] == owners[:-1]) & ((codes < DIGIT_0) | (codes > DIGIT_9))[1:]
+    repeats &= codes[1:] != STAR  # Each stands for a letter.
     keep = np.ones(len(codes), bool)
     keep[3:] = ~(repeats[2:] & repeats[1:-1] & repeats[:-2])
     codes, owners = codes[keep], owners[keep]

@@ -27,9 +27,8 @@ class SpellingIndex:
         self.folded = fold([words[row] for row in rows.tolist()])
         buckets = 2 ** max(16, len(self.folded.codes).bit_length())
         ngrams, variants = parallel_map(lambda kind: build_index(*self.folded, kind, buckets), (NGRAMS, VARIANTS))
-        self._index = Index(
-            tuple(self.folded), ngrams, variants, ngram_masses(*ngrams, len(rows)), np.zeros(len(rows), np.float32)
-        )  # type: ignore[arg-type]
+        masses, table = ngram_masses(*ngrams, len(rows)), (self.folded.codes, self.folded.bounds)
+        self._index = Index(table, ngrams, variants, masses, np.zeros(len(rows), np.float32))
         sizes = np.diff(self.folded.bounds)[:COMMON].clip(max=LONGEST_NEAR + 1)
         by_size = np.argsort(sizes, kind="stable")
         self._near = (

@@ -49,7 +49,7 @@ class Noise:
 
     def star(self, word: str) -> str:
         first = self._rng.choice([1, 1, 1, 2, self._rng.randrange(len(word))])
-        count = min(self._rng.choice([1, 1, 2, 2, 3, 4]), len(word) - max(first, 1))
+        count = min(self._rng.choice([1, 1, 2, 2, 3, 4, 9]), len(word) - max(first, 1))
         return word[:first] + "*" * count + word[first + count :]
 
     def _copy_edit(self, word: str) -> str:
