@@ -334,7 +334,7 @@ def _match(
     traits[Trait.STRETCHED.value] = is_stretched(word)
     for code in word:
         traits[Trait.DIGITS.value] += is_digit(code) / len(word)
-        traits[Trait.HAS_BREAK.value] = max(traits[Trait.HAS_BREAK.value], code == DASH)
+        traits[Trait.HAS_BREAK.value] = 1 if code == DASH else traits[Trait.HAS_BREAK.value]
     for row in work.found[:count]:
         prefetch(index.table[0], index.table[1][row])
     kept = 0
