@@ -1,5 +1,6 @@
 """What every method is given, and what it returns."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from oovimpute.core.protocols import DaskClient
@@ -24,3 +25,4 @@ class Job(NamedTuple):
 class Outcome(NamedTuple):
     guesses: Guesses
     blend: "Blend | None" = None  # What was fitted, if it can impute more words.
+    conventions: Sequence[str] = ()  # Those of the table that were applied.

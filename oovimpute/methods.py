@@ -35,16 +35,28 @@ def method_named(name: str) -> Callable[[Job], Outcome]:
 
 def blend(job: Job) -> Outcome:
     """The default: a calibrated mix of the words that are spelled alike and of what the contexts predict."""
+    from oovimpute.blend.certain import Certain
     from oovimpute.blend.fasttext_ngrams import add_subwords
-    from oovimpute.blend.fitting import fit_blend
+    from oovimpute.blend.fitting import fit_blend, fit_on_table
     from oovimpute.blend.imputing import impute_missing
     from oovimpute.blend.lexicon import Lexicon
-    from oovimpute.blend.usage import fit_usage
+    from oovimpute.blend.usage import Usage
 
-    lexicon, rng = Lexicon(job.table, job.corpus), np.random.default_rng(job.seed)
-    usage = fit_usage(lexicon, job.corpus, rng)
-    model = fit_blend(lexicon, usage, job.missing, rng)
-    guesses = impute_missing(model, usage, job.missing, job.client)
+    lexicon, rng = Lexicon.of(job.table, job.corpus), np.random.default_rng(job.seed)
+    if all(lexicon.row(word) >= 0 for word in job.missing):  # Nothing is fitted until a word needs it.
+        return Outcome(Certain.of(lexicon, job.missing).guesses, None, lexicon.notes)
+    if job.corpus is None and _are_too_few_to_teach(job.missing):
+        model = fit_on_table(lexicon, job.seed)
+        guesses = model.guess(job.missing)
+    else:
+        usage = Usage(lexicon, job.corpus, rng)
+        model = fit_blend(lexicon, usage, job.missing, rng)
+        guesses = impute_missing(model, usage, job.missing, job.client)
     if job.table._fasttext is not None and job.table.has_subwords:
-        add_subwords(guesses, job.missing, job.table._fasttext, usage.space)
-    return Outcome(guesses, model)
+        add_subwords(guesses, job.missing, job.table._fasttext, model.space)
+    return Outcome(guesses, model, lexicon.notes)
+
+
+def _are_too_few_to_teach(words: list[str]) -> bool:
+    """Even a handful of starred words teach which words are disguised."""
+    return len(words) < 20 and sum(not word.isalpha() for word in words) < 3

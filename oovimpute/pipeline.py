@@ -2,26 +2,23 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from oovimpute.core.errors import OovImputeError, check_choice, check_count, word_list
 from oovimpute.core.protocols import DaskClient
-from oovimpute.core.runtime import configured, spans
+from oovimpute.core.runtime import configured
 from oovimpute.corpus import CorpusSource, Tokenizer
 from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.opening import opened
 from oovimpute.corpus.shards import Sharded
-from oovimpute.job import Job, Outcome
+from oovimpute.job import Job
 from oovimpute.local import train_local
 from oovimpute.local.settings import TRAINER_NAMES
 from oovimpute.methods import METHODS, NEED_LOCAL, NEED_ONLY_THEIR_WORDS, method_named
+from oovimpute.result.assembling import assemble
 from oovimpute.result.imputed import Imputed
 from oovimpute.result.loading import load
 from oovimpute.result.pretrained import Pretrained
-from oovimpute.result.stored import Record
 from oovimpute.search import check_backend
 from oovimpute.vectors.sources import Source
-from oovimpute.vectors.special import PADDING
 from oovimpute.vectors.table import Vectors
 
 
@@ -32,6 +29,7 @@ def impute(
     words: Iterable[str] | None = None,
     local: Source | None = None,
     method: str = "auto",
+    keep_table: bool = False,
     backend: str = "auto",
     columns: str | Iterable[str] | None = None,
     tokenizer: Tokenizer | None = None,
@@ -59,6 +57,8 @@ def impute(
         "blend", or a baseline: "spelling", "alacarte", "nearest", "wechsel", "focus", "mean", "random", "zeros",
         or "subword", a fastText model's own n-gram vectors.
         "auto" is "nearest" when `local` comes without a corpus, and otherwise "blend".
+    keep_table : bool
+        Also hold every pretrained word, in its own row. The missing words follow them.
     backend, trainer : str
         As in `nearest` and `train_local`, for the methods that use local vectors.
     seed : int
@@ -91,13 +91,13 @@ def impute(
     with configured(threads, progress), opened(corpus, reading, method in NEED_LOCAL, client) as text:
         local = None if local is None else load(local)
         vocabulary = _list_words(text, words, local)
-        table = _read_table(source, vocabulary, method)
+        table = _read_table(source, vocabulary, method in NEED_ONLY_THEIR_WORDS and not keep_table)
         missing = [word for word in vocabulary if word not in table]
         if missing and method in NEED_LOCAL and local is None and text is not None:
             local = _train_local(table, text, seed, trainer)
         fill = method_named(method if missing or method == "blend" else "zeros")
-        outcome = fill(Job(table, missing, text, local, seed, backend, client))
-        return _assemble(vocabulary, text, table, missing, outcome, method, reading)
+        outcome = fill(job := Job(table, missing, text, local, seed, backend, client))
+        return assemble(job, outcome, vocabulary, method, reading, keep_table)
 
 
 def _choose_method(method: str, corpus: object, local: object, client: object) -> str:
@@ -116,8 +116,8 @@ def _list_words(text: Sharded | None, words: Iterable[str] | None, local: Vector
     return list(dict.fromkeys(listed))
 
 
-def _read_table(source: Pretrained, vocabulary: list[str], method: str) -> Vectors:
-    if method in NEED_ONLY_THEIR_WORDS:
+def _read_table(source: Pretrained, vocabulary: list[str], only_theirs: bool) -> Vectors:
+    if only_theirs:
         return source.rows_of(vocabulary)
     if not (table := source.whole()):
         raise OovImputeError("the pretrained table is empty")
@@ -129,41 +129,3 @@ def _train_local(table: Vectors, text: Sharded, seed: int, trainer: str) -> Vect
 
     check_shared(table, text.words)
     return train_local(text, seed=seed, trainer=trainer)
-
-
-def _assemble(
-    vocabulary: list[str],
-    text: Sharded | None,
-    table: Vectors,
-    missing: list[str],
-    outcome: Outcome,
-    method: str,
-    reading: Reading,
-) -> Imputed:
-    counts = np.pad(
-        text.counts if text else np.zeros(0, np.int64), (0, len(vocabulary) - len(text.words if text else ()))
-    )
-    if method not in ("blend", "nearest"):
-        outcome.guesses.vectors[[at for at, word in enumerate(missing) if PADDING.fullmatch(word)]] = 0
-    used = getattr(text, "_reading", reading)
-    settings = {
-        "method": method,
-        "lowercase": reading.lowercase or used.lowercase,
-        "tokenizer": "default" if used.tokenizer is None else "custom",
-        "conventions": [] if outcome.blend is None else outcome.blend.lexicon.notes,
-    }
-    result = Vectors(vocabulary, _among_known(outcome.guesses.vectors, table, table.rows(vocabulary)))
-    explanations = outcome.guesses._replace(vectors=result.array[:0])
-    return Imputed(result, Record(settings, counts, missing, explanations, table.words, outcome.blend, used.tokenizer))
-
-
-def _among_known(imputed: np.ndarray, table: Vectors, rows: np.ndarray) -> np.ndarray:
-    """Grow the imputed rows into the whole result, in place: for a large corpus they are most of the memory."""
-    array, places = np.require(imputed, requirements=["C", "W", "O"]), np.flatnonzero(rows < 0)
-    array.resize((len(rows), table.dim), refcheck=False)
-    for span in reversed(spans(len(places), 2**12)):
-        array[places[span]] = array[span].copy()
-    known = np.flatnonzero(rows >= 0)
-    for span in spans(len(known), 2**12):
-        array[known[span]] = table.array[rows[known[span]]]
-    return array

@@ -1,13 +1,12 @@
 """A scikit-learn transformer from texts to vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from oovimpute.core.errors import OovImputeError, check_choice, require
-from oovimpute.corpus import Corpus, Tokenizer, read_whole
+from oovimpute.corpus import Tokenizer, read_whole
 from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.sources import Texts
 from oovimpute.pipeline import impute
@@ -24,8 +23,8 @@ METHODS = ("blend", "spelling", "subword", "mean", "zeros")  # Those that can an
 class TextVectorizer(TransformerMixin, BaseEstimator):
     """Turn each text into the mean vector of its words, with the missing words imputed.
 
-    `fit` calibrates on the training texts. `transform` learns nothing: new words are imputed from their spelling, so
-    a text's vector doesn't depend on the texts that come with it. A text with no words gets zeros.
+    `fit` calibrates on the training texts. `transform` learns nothing: new words are imputed from their spelling and
+    their own text, so a text's vector doesn't depend on the texts that come with it. A text with no words gets zeros.
 
     Parameters
     ----------
@@ -55,38 +54,27 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str | None], y: object = None) -> "TextVectorizer":
         """Calibrate on the texts `X`, and return this vectorizer. `y` is ignored."""
-        self._fit(X)
-        return self
-
-    def fit_transform(self, X: Iterable[str | None], y: object = None) -> np.ndarray:
-        """Calibrate on the texts `X`, and return their vectors as `transform` does."""
-        return self._means(self._fit(X))  # The texts are read once, so they may come from a generator.
-
-    def transform(self, X: Iterable[str | None]) -> np.ndarray:
-        """Return a float32 array with a row for each of the texts `X`."""
-        check_is_fitted(self)
-        return self._means(read_whole(_column(X), self.vectors_._reading, allow_empty=True))
-
-    def _fit(self, texts: Iterable[str | None]) -> Corpus:
         for name in ("table_", "vectors_"):  # A fit that fails leaves nothing fitted.
             self.__dict__.pop(name, None)
         check_choice("method", self.method, METHODS)
         source = Pretrained(self.pretrained)
         table, reading = source.whole(), source.reading(Reading(None, self.tokenizer, self.lowercase))
-        corpus = read_whole(_column(texts), reading)
+        corpus = read_whole(_column(X), reading)
         self.table_, self.vectors_ = table, impute(table, corpus, method=self.method, seed=self.seed)
-        return corpus
+        return self
 
-    def _means(self, corpus: Corpus) -> np.ndarray:
-        if not corpus.words:
-            return np.zeros((len(corpus), self.table_.dim), np.float32)
+    def fit_transform(self, X: Iterable[str | None], y: object = None) -> np.ndarray:
+        """Calibrate on the texts `X`, and return their vectors as `transform` does."""
+        texts = list(X) if isinstance(X, Iterator) else X
+        return self.fit(texts).transform(texts)
+
+    def transform(self, X: Iterable[str | None]) -> np.ndarray:
+        """Return a float32 array with a row for each of the texts `X`."""
+        check_is_fitted(self)
         if self.method == "blend":
-            rows = self.vectors_.embed(corpus.words)
-        else:
-            rows = impute(self.table_, words=corpus.words, method=self.method).array
-        lengths = np.diff(corpus.bounds)
-        shares = np.repeat(1 / lengths.clip(min=1), lengths).astype(np.float32)
-        return csr_array((shares, corpus.ids, corpus.bounds), (len(corpus), len(rows))) @ rows
+            return self.vectors_.encode(_column(X).texts)
+        corpus = read_whole(_column(X), self.vectors_._reading, allow_empty=True)
+        return impute(self.table_, words=corpus.words or self.table_.words[:1], method=self.method).encode(corpus)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """Return a name for each dimension."""

@@ -3,15 +3,15 @@
 import numpy as np
 
 from oovimpute.baselines.neighbours import softmax
-from oovimpute.blend.imputing import predict_contexts
+from oovimpute.blend.imputing import WORDS_PER_PASS
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import Space
 from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.likeness_kernels import Pair
-from oovimpute.blend.usage import fit_usage
+from oovimpute.blend.usage import Usage
 from oovimpute.core.blas import serial_blas
 from oovimpute.core.errors import OovImputeError
-from oovimpute.core.runtime import for_spans
+from oovimpute.core.runtime import for_spans, spans
 from oovimpute.job import Job, Outcome
 from oovimpute.vectors.guesses import Evidence, Guesses
 
@@ -20,7 +20,7 @@ TEMPERATURE = 0.12
 
 def spelling(job: Job) -> Outcome:
     """A softmax over the TF-IDF cosines of character n-grams, in the whole table."""
-    return Outcome(mix_by_ngrams(Lexicon(job.table, job.corpus), job.missing))
+    return Outcome(mix_by_ngrams(Lexicon.of(job.table, job.corpus), job.missing))
 
 
 @serial_blas
@@ -33,7 +33,7 @@ def mix_by_ngrams(lexicon: Lexicon, words: list[str]) -> Guesses:
         found = np.flatnonzero(matches.donors[:, 0] >= 0)
         donors, cosines = matches.donors[found], matches.features[found, :, Pair.COSINE]
         weights = softmax(np.where(donors >= 0, cosines / TEMPERATURE, -np.inf))
-        directions = (weights[:, None] @ space.directions(donors))[:, 0]
+        directions = space.sums(donors, weights)
         vectors = space.restore(directions, (weights * lexicon.lengths[donors]).sum(axis=1))
         guesses.put(span.start + found, Guesses.of(vectors, Evidence.SPELLING).crediting(donors, weights))
 
@@ -43,12 +43,13 @@ def mix_by_ngrams(lexicon: Lexicon, words: list[str]) -> Guesses:
 
 def a_la_carte(job: Job) -> Outcome:
     """À la carte (Khodak et al., 2018): a linear map of the mean context vector."""
-    lexicon = Lexicon(job.table, job.corpus)
-    usage = fit_usage(lexicon, job.corpus, np.random.default_rng(job.seed), views=1)
+    if job.corpus is None:
+        raise OovImputeError("this method needs a corpus")
+    lexicon = Lexicon.of(job.table, job.corpus)
+    usage = Usage(lexicon, job.corpus, np.random.default_rng(job.seed), views=1)
     guesses = Guesses.of(np.tile(lexicon.neutral, (len(job.missing), 1)))
-    for part, directions in predict_contexts(usage, usage.ranges(job.missing)):
-        if directions is None:
-            raise OovImputeError("this method needs a corpus")
+    for part in spans(len(job.missing), WORDS_PER_PASS):
+        directions = usage.contexts_of(job.missing[part]).directions
         found = np.flatnonzero(directions.any(axis=1))
         vectors = usage.space.restore(directions[found], np.full(len(found), lexicon.usual_length))
         guesses.put(part.start + found, Guesses.of(vectors, Evidence.CONTEXT))

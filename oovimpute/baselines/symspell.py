@@ -10,7 +10,7 @@ from oovimpute.vectors.guesses import Evidence, Guesses
 
 def symspell(job: Job) -> Outcome:
     """SymSpell (Garbe, 2012) within two edits, preferring frequent words. A word that it can't correct gets zeros."""
-    library, lexicon = require("symspellpy", 'the rival "symspell"'), Lexicon(job.table, job.corpus)
+    library, lexicon = require("symspellpy", 'the rival "symspell"'), Lexicon.of(job.table, job.corpus)
     corrector, top = library.SymSpell(max_dictionary_edit_distance=2), library.Verbosity.TOP
     for rank, row in enumerate(lexicon.donors.tolist()):
         corrector.create_dictionary_entry(job.table.words[row], len(job.table) - rank)

@@ -1,61 +1,65 @@
-"""Add what a word's own affixes mean and its donors' don't, such as a plural."""
+"""Add what a word's own affixes and capitals mean and its donors' don't, such as a plural."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
+from oovimpute.blend.candidates import Queries
+from oovimpute.blend.product_kernels import multiply
 from oovimpute.blend.ranker import Mix
 from oovimpute.blend.ridge import fit_ridge
 from oovimpute.blend.space import Space
-from oovimpute.blend.spelling.edits import find_sorted
 from oovimpute.blend.spelling.index import SpellingIndex
 from oovimpute.blend.spelling.key_kernels import affix_keys
-from oovimpute.core.codes import Packed
-from oovimpute.core.runtime import for_spans
+from oovimpute.core.runtime import parallel_map, spans
 
-AFFIXES = 600
+AFFIXES, CAPITALS = 500, np.arange(1, 4)
 
 
-class Correction(NamedTuple):
-    """A ridge regression from a mix and its word's affixes to the mix's error."""
+@dataclass(frozen=True)
+class Correction:
+    """A ridge regression to a mix's error."""
 
-    affixes: np.ndarray  # Sorted keys.
+    columns: np.ndarray  # Of each affix key. The rare ones share the column AFFIXES, which isn't used.
     weights: np.ndarray
 
     @classmethod
     def fit(
-        cls, index: SpellingIndex, space: Space, words: Packed, mix: Mix, confidence: np.ndarray, truth: np.ndarray
+        cls, index: SpellingIndex, space: Space, queries: Queries, mix: Mix, confidence: np.ndarray, truth: np.ndarray
     ) -> "Correction":
-        keys, counts = np.unique(affix_keys(*words, np.arange(len(truth))), return_counts=True)
-        affixes = np.sort(keys[np.argsort(-counts, kind="stable")[:AFFIXES]])
-        inputs = np.empty((len(truth), space.axes.shape[1] + len(affixes)), np.float32)
+        counts = np.bincount(affix_keys(*queries.spellings, np.arange(len(truth))).ravel(), minlength=2**16)
+        columns = np.full(2**16, AFFIXES, np.int16)
+        columns[np.argsort(-counts[1:], kind="stable")[:AFFIXES] + 1] = np.arange(AFFIXES)
 
-        def describe(span: slice) -> None:
-            inputs[span] = _inputs(affixes, index, space, words.part(span), mix.part(span), confidence[span])
+        def describe(span: slice) -> np.ndarray:
+            return _inputs(columns, index, space, queries.part(span), mix.part(span), confidence[span])
 
-        for_spans(describe, len(truth), 512)
-        return cls(affixes, fit_ridge(inputs, truth - confidence[:, None] * mix.direction))
+        inputs = np.concatenate(list(parallel_map(describe, spans(len(truth), 512))))
+        return cls(columns, fit_ridge(inputs, truth - confidence[:, None] * mix.direction))
 
-    def apply(self, index: SpellingIndex, space: Space, words: Packed, mix: Mix, confidence: np.ndarray) -> np.ndarray:
-        inputs = _inputs(self.affixes, index, space, words, mix, confidence)
-        return confidence[:, None] * mix.direction + inputs @ self.weights
+    def apply(
+        self, index: SpellingIndex, space: Space, queries: Queries, mix: Mix, confidence: np.ndarray
+    ) -> np.ndarray:
+        inputs = _inputs(self.columns, index, space, queries, mix, confidence)
+        return confidence[:, None] * mix.direction + multiply(inputs, self.weights)
+
+
+def input_count(space: Space) -> int:
+    return space.axes.shape[1] + AFFIXES + len(CAPITALS)
 
 
 def _inputs(
-    affixes: np.ndarray, index: SpellingIndex, space: Space, words: Packed, mix: Mix, confidence: np.ndarray
+    columns: np.ndarray, index: SpellingIndex, space: Space, queries: Queries, mix: Mix, confidence: np.ndarray
 ) -> np.ndarray:
     sure, count = confidence[:, None], len(confidence)
-    of_word = _affix_shares(affixes, words, np.arange(count)[:, None], np.ones((count, 1)))
-    borrowed = _affix_shares(affixes, index.folded, index.places[mix.donors], mix.shares[:, :-1])
-    inputs = np.hstack([sure * mix.direction @ space.axes, 0.4 * (of_word - sure * borrowed)])
+    words, places = np.nonzero(mix.shares[:, :-1] > 0.01)
+    keys = [affix_keys(*queries.spellings, np.arange(count))]
+    keys.append(affix_keys(*index.folded, index.places[mix.donors[words, places]]))
+    cells = np.concatenate([np.arange(count), words])[:, None] * (AFFIXES + 1) + columns[np.concatenate(keys)]
+    amounts = np.concatenate([np.ones(count), -confidence[words] * mix.shares[words, places]])
+    affixes = np.bincount(cells.ravel(), amounts.repeat(cells.shape[1]), count * (AFFIXES + 1)).reshape(count, -1)
+    parts = [sure * space.reduced(mix.direction), 0.4 * affixes[:, :-1], queries.capitals[:, None] == CAPITALS]
+    inputs = np.concatenate(parts, axis=1, dtype=np.float32)
     # What is nearly certain is left alone. So is a word without donors, which is unlike any that this was fitted on.
-    return inputs * np.minimum(1, 3 * (1 - sure)) * (mix.donors >= 0).any(axis=1, keepdims=True)
-
-
-def _affix_shares(affixes: np.ndarray, words: Packed, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each line of `rows` of `words`, return the summed weights of the words that have each affix."""
-    lines, places = np.nonzero(weights > 0.01)
-    columns = find_sorted(affixes, affix_keys(*words, rows[lines, places]))
-    cells, values = lines[:, None] * len(affixes) + columns, weights[lines, places][:, None] * (columns >= 0)
-    sums = np.bincount(cells.clip(min=0).ravel(), values.ravel(), len(rows) * len(affixes))
-    return sums.reshape(len(rows), -1).astype(np.float32)
+    inputs *= np.minimum(1, 3 * (1 - sure)) * (mix.donors[:, :1] >= 0)
+    return inputs

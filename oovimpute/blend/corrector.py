@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from oovimpute.blend.features import NAMES
-from oovimpute.blend.network import Backward, Layers, forward
+from oovimpute.blend.network import Layers, forward
 
 SHORTLIST, BANDS = 10, 3
 
 
 class Shortlist(NamedTuple):
     places: np.ndarray  # Among each word's donors.
+    donors: np.ndarray
     features: np.ndarray
     priors: np.ndarray  # Log odds.
 
@@ -24,7 +25,7 @@ class Shortlist(NamedTuple):
         scores = np.where(donors >= 0, 10 * features[..., NAMES.index("correction_odds")], -99)
         places = np.argsort(-scores, axis=1, kind="stable")[:, :SHORTLIST]
         words = np.arange(len(places))[:, None]
-        return cls(places, features[words, places], scores[words, places])
+        return cls(places, donors[words, places], features[words, places], scores[words, places])
 
 
 class Corrector(NamedTuple):
@@ -33,17 +34,15 @@ class Corrector(NamedTuple):
 
     def chances(self, shortlist: Shortlist, ranges: np.ndarray) -> np.ndarray:
         """Return the chance that each donor of the shortlist was meant. The rest is that of a word of its own."""
-        return softmax_chances(self.layers, shortlist.features, shortlist.priors, self.shifts[band_of(ranges), None])[0]
+        return softmax_chances(self.layers, shortlist.features, shortlist.priors, self.shifts[band_of(ranges), None])
 
 
 def band_of(ranges: np.ndarray) -> np.ndarray:
     """Return 0 for words that the corpus lacks, 1 for those that it has once, and 2 for the rest."""
-    return np.diff(ranges)[:, 0].clip(max=BANDS - 1)
+    return np.minimum(ranges[:, 1] - ranges[:, 0], BANDS - 1)
 
 
-def softmax_chances(
-    layers: Layers, features: np.ndarray, priors: np.ndarray, shift: np.ndarray | float
-) -> tuple[np.ndarray, Backward]:
-    corrections, backward = forward(layers, features.reshape(-1, features.shape[-1]))
-    odds = np.exp((0.5 * priors + corrections.reshape(priors.shape) + shift).clip(-50, 30)) * (priors > -99)
-    return odds / (1 + odds.sum(axis=1, keepdims=True)), backward
+def softmax_chances(layers: Layers, features: np.ndarray, priors: np.ndarray, shift: np.ndarray | float) -> np.ndarray:
+    logs = 0.5 * priors + forward(layers, features) + shift
+    odds = np.exp(np.maximum(np.minimum(logs, 30), -50)) * (priors > -99)
+    return odds / (1 + odds.sum(axis=1, keepdims=True))

@@ -6,46 +6,46 @@ import numpy as np
 
 from oovimpute.blend.candidates import Queries, block_size
 from oovimpute.blend.corrector import BANDS, Corrector, Shortlist, band_of, softmax_chances
+from oovimpute.blend.describing import Described
 from oovimpute.blend.features import NAMES
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.model import Blend
-from oovimpute.blend.network import FEWEST_EXAMPLES, Layers, new_layers, train
+from oovimpute.blend.network import FEWEST_EXAMPLES, Layers, backward, new_layers, train
+from oovimpute.blend.space import dots
 from oovimpute.blend.usage import Usage
 from oovimpute.core.runtime import parallel_map, spans
 
-HIDDEN_UNITS, EPOCHS, BATCH, RATE = 48, 8, 128, 0.012
+EPOCHS, BATCH, RATE = 8, 128, 0.012
 MISSING_SAMPLE = 2000  # Missing words from which the share of errors is estimated.
 USUAL_SHARE, WORDS_TO_TELL, SHARES = 0.45, 20, (0.05, 0.8)  # That share by default; that default's weight; its limits.
-MOST_LOSS, LOSS_FOR_ODDS = 0.038, 0.12  # The share of their cosine that real words may lose to the corrector.
+MOST_LOSS, LOSS_FOR_ODDS = 0.036, 0.12  # The share of their cosine that real words may lose to the corrector.
 BOLDNESS = np.arange(2, -2, -0.1)
 
 
-def fit_corrector(
-    shortlist: Shortlist, is_meant: np.ndarray, usable: np.ndarray, rng: np.random.Generator
-) -> Corrector:
-    """`is_meant` marks each error's donor in the shortlist. Only the `usable` examples are learned from."""
-    layers, rows = new_layers([len(NAMES), HIDDEN_UNITS, 1], rng), np.flatnonzero(usable)
+def fit_corrector(lexicon: Lexicon, words: Described, rng: np.random.Generator) -> tuple[Corrector, Shortlist, float]:
+    """Also return the words' shortlists, and the share of errors among those that were learned from."""
+    shortlist, is_error = Shortlist.of(words.donors, words.features), words.meant >= 0
+    is_meant = (shortlist.donors == words.meant[:, None]) & is_error[:, None]
+    rows = np.flatnonzero(np.where(is_error, is_meant.any(axis=1), ~_may_be_errors(lexicon, words, shortlist)))
+    layers = new_layers(len(NAMES), rng)
 
     def gradient(batch: np.ndarray) -> Layers:
-        chances, backward = softmax_chances(layers, shortlist.features[rows[batch]], shortlist.priors[rows[batch]], 0.0)
-        return backward((chances - is_meant[rows[batch]]).reshape(-1, 1))
+        features, priors = shortlist.features[rows[batch]], shortlist.priors[rows[batch]]
+        return backward(layers, features, softmax_chances(layers, features, priors, 0.0) - is_meant[rows[batch]])
 
     train(layers, gradient, len(rows), EPOCHS, BATCH, RATE, rng)
-    has_learned = (
-        min(len(rows), 4 * is_meant.sum()) >= FEWEST_EXAMPLES
-    )  # If not, the ranker's prior handles errors too.
-    return Corrector(layers, np.full(BANDS, 0 if has_learned else -99, np.float32))
+    # With too little to learn from, it stays silent, and the ranker's prior handles errors too.
+    shift = 0 if min(len(rows), 4 * is_meant.sum()) >= FEWEST_EXAMPLES else -99
+    return Corrector(layers, np.full(BANDS, shift, np.float32)), shortlist, is_meant.sum() / max(len(rows), 1)
 
 
-def may_be_errors(
-    lexicon: Lexicon, queries: Queries, shortlist: Shortlist, donors: np.ndarray, cosines: np.ndarray
-) -> np.ndarray:
+def _may_be_errors(lexicon: Lexicon, words: Described, shortlist: Shortlist) -> np.ndarray:
     """Mark the hidden words that are the table's own misspellings. The corrector mustn't learn that they are none."""
-    is_commoner = 6 * lexicon.ranks[donors] < lexicon.ranks[queries.hidden, None]
-    feature = {name: shortlist.features[..., NAMES.index(name)] for name in ("prefix", "suffix")}
-    is_inflected = (feature["suffix"] == 0) | (feature["prefix"] == 0)
-    is_inflected &= shortlist.features[..., NAMES.index("edit_count")] > 0.4
-    return ((shortlist.priors > -7) & (cosines > 0.2) & is_commoner & ~is_inflected).any(axis=1)
+    is_commoner = 6 * lexicon.ranks[shortlist.donors] < lexicon.ranks[words.queries.hidden, None]
+    prefix, suffix, seen = (shortlist.features[..., NAMES.index(name)] for name in ("prefix", "suffix", "edit_count"))
+    is_inflected = ((prefix == 0) | (suffix == 0)) & (seen > 0.4)
+    is_close = np.take_along_axis(words.cosines, shortlist.places, axis=1) > 0.2
+    return ((shortlist.priors > -7) & is_close & is_commoner & ~is_inflected).any(axis=1)
 
 
 def error_shares(
@@ -54,19 +54,15 @@ def error_shares(
     """Estimate the share of errors among the missing words of each band, by EM (Saerens et al., 2002)."""
     words = [word for word in missing if word.isalpha()]
     words = [words[at] for at in rng.permutation(len(words))[:MISSING_SAMPLE].tolist()]
-    ranges, none = usage.ranges(words), np.empty((0, blend.table.dim), np.float32)
-    queries = Queries.of(words, ranges, none if usage.contexts is None or not words else usage.contexts.predict(ranges))
+    queries = Queries.of(words, usage.contexts_of(words))
 
     def error_chances(span: slice) -> np.ndarray:
-        found, features = blend.describe(part := queries.part(span), usage.occurrences)
-        return blend.corrector.chances(Shortlist.of(found.matches.donors, features), part.ranges).sum(axis=1)
+        shortlist = Shortlist.of(*blend.describe(queries.part(span), usage.gaps))
+        return blend.corrector.chances(shortlist, queries.contexts.ranges[span]).sum(axis=1)
 
     chances = np.concatenate([np.empty(0), *parallel_map(error_chances, spans(len(words), block_size(blend.lexicon)))])
-    ratios, bands, shares = (
-        odds_of(chances.clip(max=1)) / odds_of(trained_share),
-        band_of(ranges),
-        np.full(BANDS, USUAL_SHARE),
-    )
+    ratios, bands = odds_of(chances.clip(max=1)) / odds_of(trained_share), band_of(queries.contexts.ranges)
+    shares = np.full(BANDS, USUAL_SHARE)
     for _ in range(50):
         odds = ratios * odds_of(shares)[bands]
         errors = np.bincount(bands, odds / (1 + odds), BANDS) + USUAL_SHARE * WORDS_TO_TELL
@@ -83,9 +79,7 @@ def boldest_shift(
     gives, for as long as real words lose little by it.
     """
     pairs = [(meant, truth), (expected, truth), (meant, meant), (meant, expected), (expected, expected)]
-    of_meant, of_mix, meant_square, both, mix_square = (
-        np.einsum("nd,nd->n", a, b).astype(np.float64) for a, b in pairs
-    )
+    of_meant, of_mix, meant_square, both, mix_square = (dots(a, b).astype(np.float64) for a, b in pairs)
 
     def cosine(shift: float) -> float:
         up, rest = np.exp(shift), 1 - error.astype(np.float64).clip(max=1 - 1e-7)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oovimpute.blend.candidates import Habits, Queries, block_size, find_candidates
+from oovimpute.blend.context.regression import Contexts
+from oovimpute.blend.direction_kernels import TRUTH
 from oovimpute.blend.features import NAMES, Comparison, compute_features
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import normalised
@@ -12,61 +14,55 @@ from oovimpute.blend.spelling.edits import EditEffects
 from oovimpute.blend.spelling.index import DONORS
 from oovimpute.blend.training_set import Example
 from oovimpute.blend.usage import Usage
-from oovimpute.core.runtime import for_spans, spans
+from oovimpute.core.runtime import for_spans
 
 
 class Described(NamedTuple):
-    """Words with their donors and features, and the cosines from which the ranker learns."""
+    """Training words with their donors and features, and the cosines from which the ranker learns."""
 
+    queries: Queries
+    truth: np.ndarray  # Directions.
+    meant: np.ndarray  # The row of the word that an error stands for; else -1.
+    real: slice  # The words that are no errors. They come first.
     donors: np.ndarray
-    edits: np.ndarray
     features: np.ndarray
-    grams: np.ndarray  # Of the donors and the context with each other,
-    cosines: np.ndarray  # and with the truth.
+    cosines: np.ndarray  # Of the donors and the context with the truth,
+    grams: np.ndarray  # and, for real words, with each other.
 
 
-def as_queries(usage: Usage, examples: list[Example], left_out: int) -> tuple[Queries, np.ndarray]:
-    """Return the examples as queries, and their true directions."""
-    words, *columns = zip(*examples, strict=True)
+def describe_examples(
+    lexicon: Lexicon, usage: Usage, habits: Habits, examples: list[Example], left_out: int
+) -> tuple[Described, EditEffects]:
+    """Also return the edits' effects, which are learned on the way."""
+    texts, *columns = zip(*examples, strict=True)
     targets, hidden, ranges, is_error = map(np.array, columns)
-    contexts = np.empty((0, len(usage.space.centre)), np.float32)
-    if usage.contexts is not None:
-        # The regression has seen its training words' own vectors, which it can't have for a missing word.
-        contexts = np.vstack([usage.contexts.left_out[:left_out], usage.contexts.predict(ranges[left_out:])])
-    truth = np.concatenate(
-        [normalised(usage.space.directions(targets[s]).sum(axis=1)) for s in spans(len(words), 1024)]
-    )
-    borrowed = np.where(is_error & (ranges[:, 1] > 0), targets[:, 0], -1)
-    return Queries.of(list(words), ranges, contexts)._replace(hidden=hidden, borrowed=borrowed), truth
-
-
-def describe_words(
-    lexicon: Lexicon, usage: Usage, habits: Habits, queries: Queries, truth: np.ndarray, with_grams: int
-) -> Described:
-    shape = (len(truth), DONORS)
+    # The regression has seen its training words' own vectors, which it can't have for a missing word.
+    contexts = usage.left_out.part(slice(left_out)), usage.contexts(ranges[left_out:])
+    meant, count, real = np.where(is_error, targets[:, 0], -1), len(examples), int((~is_error).sum())
+    queries = Queries.of(list(texts), Contexts(*map(np.concatenate, zip(*contexts, strict=True))))
     words = Described(
-        np.empty(shape, np.int64),
-        np.empty(shape, np.int64),
-        np.empty((*shape, len(NAMES)), np.float32),
-        np.empty((with_grams, DONORS + 1, DONORS + 1), np.float32),
-        np.empty((len(truth), DONORS + 1), np.float32),
+        queries._replace(hidden=hidden, borrowed=np.where(ranges[:, 1] > 0, meant, -1)),
+        np.empty((count, lexicon.table.dim), np.float32),
+        meant,
+        slice(0, real),
+        np.empty((count, DONORS), np.int64),
+        np.empty((count, DONORS, len(NAMES)), np.float32),
+        np.empty((count, DONORS + 1), np.float32),
+        np.empty((real, DONORS + 1, DONORS + 1), np.float32),
     )
+    edits = np.empty_like(words.donors)
 
     def describe(span: slice) -> None:
-        found = find_candidates(lexicon, usage.space, habits, part := queries.part(span))
-        words.donors[span], words.edits[span] = found.matches.donors, found.matches.edits
-        comparison = Comparison(lexicon, usage.space, usage.counts, usage.occurrences, part, found, np.zeros(2))
-        words.features[span], directions = compute_features(comparison), found.directions[: len(words.grams[span])]
-        words.grams[span] = directions @ directions.transpose(0, 2, 1)
-        words.cosines[span] = (found.directions @ truth[span, :, None])[..., 0]
+        words.truth[span] = normalised(usage.space.sums(targets[span], targets[span] >= 0))
+        part = words.queries.part(span)
+        found = find_candidates(lexicon, usage.space, habits, part, words.truth[span], words.grams[span])
+        words.donors[span], edits[span] = found.matches.donors, found.matches.edits
+        words.features[span] = compute_features(Comparison(lexicon, usage.counts, usage.gaps, part, found, np.zeros(2)))
+        words.cosines[span] = found.cosines[TRUTH]
 
-    for_spans(describe, len(truth), block_size(lexicon), "Calibrating")
-    return words
-
-
-def fill_edit_effects(words: Described, real: slice) -> EditEffects:
-    """The edits' effects are learned from the real words themselves, so their two columns are filled last."""
-    columns = slice(NAMES.index("edit_effect"), NAMES.index("edit_count") + 1)
-    effects, words.features[real, :, columns] = EditEffects.fit(words.edits[real], words.cosines[real, :-1])
-    words.features[real.stop :, :, columns] = effects.of(words.edits[real.stop :])
-    return effects
+    for_spans(describe, count, block_size(lexicon), "Calibrating")
+    # The effects come from the real words themselves, so their two columns are filled last.
+    filled = slice(NAMES.index("edit_effect"), NAMES.index("edit_count") + 1)
+    effects, words.features[:real, :, filled] = EditEffects.fit(edits[:real], words.cosines[:real, :-1])
+    words.features[real:, :, filled] = effects.of(edits[real:])
+    return words, effects

@@ -6,8 +6,8 @@ word, and give it away. So they get a fixed share of whatever the blend is unsur
 
 import numpy as np
 
-from oovimpute.blend.space import Space, normalised
-from oovimpute.core.arrays import lengths, unit_rows
+from oovimpute.blend.space import Space
+from oovimpute.core.arrays import lengths
 from oovimpute.core.runtime import spans
 from oovimpute.formats.ngrams import Model
 from oovimpute.vectors.guesses import Evidence, Guesses
@@ -22,9 +22,7 @@ def add_subwords(guesses: Guesses, words: list[str], ngrams: Model, space: Space
         places = span.start + unsure
         sure = guesses.confidence[places, None]
         shares = SHARE_OF_DOUBT * (1 - sure) / (sure + SHARE_OF_DOUBT * (1 - sure))
-        blended, other = (
-            normalised(unit_rows(part) - space.centre) for part in (guesses.vectors[places], rows[unsure])
-        )
+        blended, other = space.direction_of(guesses.vectors[places]), space.direction_of(rows[unsure])
         guesses.vectors[places] = space.restore(
             (1 - shares) * blended + shares * other, lengths(guesses.vectors[places])
         )

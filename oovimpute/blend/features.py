@@ -9,13 +9,14 @@ from collections.abc import Callable
 import numpy as np
 
 from oovimpute.blend.candidates import Candidates, Queries
-from oovimpute.blend.context.occurrences import Occurrences
+from oovimpute.blend.direction_kernels import CONSENSUS, CONTEXT, FIRST, MEAN
 from oovimpute.blend.lexicon import Lexicon
-from oovimpute.blend.space import Space, normalised
+from oovimpute.blend.space import dots, norms
 from oovimpute.blend.spelling.donor_kernels import Trait
 from oovimpute.blend.spelling.errors import NO_MISSPELLING
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
-from oovimpute.core.arrays import lengths
+
+Gaps = Callable[[np.ndarray, np.ndarray], np.ndarray]  # From ranges and table rows to their distances in the text.
 
 
 class Comparison:
@@ -24,37 +25,29 @@ class Comparison:
     def __init__(
         self,
         lexicon: Lexicon,
-        space: Space,
         counts: np.ndarray,
-        occurrences: Occurrences | None,
+        gaps: Gaps | None,
         queries: Queries,
         candidates: Candidates,
         edit_effects: np.ndarray,
     ) -> None:
-        self.lexicon, self.occurrences, self.queries, self.edit_effects = lexicon, occurrences, queries, edit_effects
+        self.lexicon, self.gaps, self.queries, self.edit_effects = lexicon, gaps, queries, edit_effects
         self.donors, self.pairs, _, self.traits = candidates.matches
-        self.counts = (counts[self.donors] - (self.donors == queries.borrowed[:, None]) * np.diff(queries.ranges)).clip(
-            min=0
-        )
-        self.prior, self.error_costs = self.pairs[..., Pair.PRIOR] * PRIOR_SCALE, candidates.error_costs.clip(max=35)
-        self.disguised = candidates.disguised
-        # The log odds that each donor was meant. A disguise is cheap, though the error model has never seen one.
-        by_distance = 2 + 0.55 * (2 ** (3 * self.pairs[..., Pair.EDIT_COST]) - 1)
-        self.odds = NO_MISSPELLING - np.minimum(
-            self.error_costs, np.where(self.pairs[..., Pair.DISGUISE], 1, 1.3) * by_distance
-        )
-        self.odds += self.pairs[..., Pair.FITS_MASK] * self.disguised - 12 * self.pairs[..., Pair.RARITY]
-        self.odds = np.where(self.donors >= 0, self.odds.clip(min=-25), -25)
+        self.disguised, self.votes = candidates.disguised, candidates.votes
+        self.cosines = candidates.cosines[..., :-1]
+        self.word_counts = queries.contexts.counts.astype(np.float32)
+        self.counts = np.maximum(counts[self.donors] - (self.donors == queries.borrowed[:, None]) * self.word_counts, 0)
+        self.prior, self.rarity = self.pairs[..., Pair.PRIOR] * PRIOR_SCALE, self.pairs[..., Pair.RARITY].copy()
+        self.is_disguise, self.error_costs = self.pairs[..., Pair.DISGUISE] > 0, np.minimum(candidates.error_costs, 35)
+        self.odds = self._correction_odds()
         self.best_odds = self.odds.max(axis=1, keepdims=True)
-        self.votes = np.exp(0.6 * (self.prior - self.prior[:, :1]).clip(max=0)) * (self.donors >= 0)
-        self.votes /= self.votes.sum(axis=1, keepdims=True) + 1e-9
-        directions = candidates.directions
-        self.consensus = (self.votes[:, None] @ directions[:, :-1])[:, 0]  # The donors' mean, by the prior.
-        mean = np.broadcast_to(normalised(space.centre), self.consensus.shape)
-        probes = np.stack([self.consensus, directions[:, -1], directions[:, 0], mean], axis=2)
-        self.with_consensus, self.with_context, self.with_first, self.with_mean = (
-            directions[:, :-1] @ probes
-        ).transpose(2, 0, 1)
+
+    def _correction_odds(self) -> np.ndarray:
+        """The log odds that each donor was meant. A disguise is cheap, though the error model has never seen one."""
+        by_distance = 1.45 + 0.55 * np.exp2(3 * self.pairs[..., Pair.EDIT_COST])
+        costs = np.minimum(self.error_costs, np.where(self.is_disguise, by_distance, 1.3 * by_distance))
+        odds = NO_MISSPELLING - costs + self.pairs[..., Pair.FITS_MASK] * self.disguised - 12 * self.rarity
+        return np.where(self.donors >= 0, np.maximum(odds, -25), -25)
 
 
 Feature = Callable[[Comparison], np.ndarray]
@@ -79,8 +72,8 @@ def compute_features(c: Comparison) -> np.ndarray:
 
 
 def _commonest_of(c: Comparison, kind: Pair) -> np.ndarray:
-    members, rarity = c.pairs[..., kind], c.pairs[..., Pair.RARITY]
-    return members * np.exp(12 * (np.where(members, rarity, 2).min(axis=1, keepdims=True) - rarity).clip(max=0))
+    members = c.pairs[..., kind] > 0
+    return members * np.exp(12 * np.minimum(np.where(members, c.rarity, 2).min(axis=1, keepdims=True) - c.rarity, 0))
 
 
 @feature
@@ -98,19 +91,19 @@ def best_prior(c: Comparison) -> np.ndarray:
 @feature
 def context_strength(c: Comparison) -> np.ndarray:
     """The length of what the contexts predict, which is how sure they are."""
-    return np.pad(lengths(c.queries.contexts), (0, len(c.donors) - len(c.queries.contexts)))[:, None]
+    return norms(c.queries.contexts.directions)[:, None]
 
 
 @feature
 def word_count(c: Comparison) -> np.ndarray:
     """How often the word occurs in the corpus."""
-    return np.log1p(np.diff(c.queries.ranges)) / 4
+    return np.log1p(c.word_counts) / 4
 
 
 @feature
 def consensus(c: Comparison) -> np.ndarray:
     """How much the donors agree with each other."""
-    return lengths(c.consensus)[:, None]
+    return np.sqrt(np.abs(dots(c.cosines[CONSENSUS], c.votes)))[:, None]
 
 
 @feature
@@ -140,37 +133,37 @@ def cosine_lead(c: Comparison) -> np.ndarray:
 @feature
 def context_agreement(c: Comparison) -> np.ndarray:
     """The donor's cosine with what the contexts predict."""
-    return 2 * c.with_context
+    return 2 * c.cosines[CONTEXT]
 
 
 @feature
 def context_lead(c: Comparison) -> np.ndarray:
     """That cosine, less the donors' mean one."""
-    return 2 * (c.with_context - (c.with_context * c.votes).sum(axis=1, keepdims=True))
+    return 2 * (c.cosines[CONTEXT] - dots(c.cosines[CONTEXT], c.votes)[:, None])
 
 
 @feature
 def donor_agreement(c: Comparison) -> np.ndarray:
     """The donor's cosine with the other donors."""
-    return 2 * (c.with_consensus - c.votes) / (1.001 - c.votes)
+    return 2 * (c.cosines[CONSENSUS] - c.votes) / (1.001 - c.votes)
 
 
 @feature
 def first_agreement(c: Comparison) -> np.ndarray:
     """The donor's cosine with the likeliest donor."""
-    return c.with_first
+    return c.cosines[FIRST]
 
 
 @feature
 def mean_agreement(c: Comparison) -> np.ndarray:
     """The donor's cosine with the table's mean direction."""
-    return 2 * c.with_mean
+    return 2 * c.cosines[MEAN]
 
 
 @feature
 def row_length(c: Comparison) -> np.ndarray:
     """The length of the donor's row, against the usual one."""
-    return 2 * np.log((c.lexicon.lengths[c.donors] / c.lexicon.usual_length).clip(0.2, 5))
+    return 2 * np.log(np.maximum(np.minimum(c.lexicon.lengths[c.donors] / c.lexicon.usual_length, 5), 0.2))
 
 
 @feature
@@ -187,8 +180,8 @@ def donor_count(c: Comparison) -> np.ndarray:
 
 @feature
 def nearness(c: Comparison) -> np.ndarray:
-    """How close the donor comes to the word in the text."""
-    return c.occurrences.nearness(c.queries.ranges, c.donors) if c.occurrences else np.zeros(1)
+    """How close the donor comes to the word in the text: 1 if adjacent, 0 if never."""
+    return np.maximum(0, 1 - np.log(c.gaps(c.queries.contexts.ranges, c.donors)) / 12) if c.gaps else np.zeros(1)
 
 
 @feature
@@ -230,7 +223,7 @@ def best_correction(c: Comparison) -> np.ndarray:
 @feature
 def often_disguised(c: Comparison) -> np.ndarray:
     """How likely people are to disguise the donor, if the word disguises it."""
-    return c.disguised * c.pairs[..., Pair.DISGUISE] / 5
+    return c.disguised * c.is_disguise / 5
 
 
 @feature
@@ -266,5 +259,4 @@ def same_capitals(c: Comparison) -> np.ndarray:
 @feature
 def commoner_rival(c: Comparison) -> np.ndarray:
     """How much commoner another likely correction is. A donor with such a rival may be a misspelling itself."""
-    rarity = c.pairs[..., Pair.RARITY]
-    return 3 * (rarity - np.where(c.odds > c.best_odds - 6, rarity, 2).min(axis=1, keepdims=True)).clip(min=0)
+    return 3 * np.maximum(c.rarity - np.where(c.odds > c.best_odds - 6, c.rarity, 2).min(axis=1, keepdims=True), 0)

@@ -5,84 +5,95 @@ from functools import partial
 
 import numpy as np
 
-from oovimpute.blend.candidates import Habits, Queries, block_size, directions_of
+from oovimpute.blend.candidates import Habits, block_size
 from oovimpute.blend.confidence import expected_cosine, fit_confidence
 from oovimpute.blend.correction import Correction
 from oovimpute.blend.corrector import BANDS, Shortlist, band_of
-from oovimpute.blend.corrector_fitting import boldest_shift, error_shares, fit_corrector, may_be_errors, odds_of
-from oovimpute.blend.describing import Described, as_queries, describe_words, fill_edit_effects
+from oovimpute.blend.corrector_fitting import boldest_shift, error_shares, fit_corrector, odds_of
+from oovimpute.blend.describing import Described, describe_examples
 from oovimpute.blend.imputing import impute_missing
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.model import Blend, combine
 from oovimpute.blend.network import Layers
 from oovimpute.blend.ranker import Mix, fit_ranker, mix_donors
 from oovimpute.blend.roles import ROLES, fit_role_means
+from oovimpute.blend.space import Space, dots
 from oovimpute.blend.spelling.disguises import learn_disguised
 from oovimpute.blend.spelling.errors import learn_errors
 from oovimpute.blend.training_set import make_training_set
 from oovimpute.blend.usage import Usage
 from oovimpute.core.blas import serial_blas
-from oovimpute.core.runtime import parallel_map, spans
+from oovimpute.core.runtime import parallel_map, spans, together
 
 FEWEST_IN_BAND = 300
 
 
 @serial_blas
 def fit_blend(lexicon: Lexicon, usage: Usage, missing: list[str], rng: np.random.Generator) -> Blend:
-    index, space = lexicon.spellings, usage.space
-    unsure = [word for word, row in zip(missing, lexicon.rows(missing).tolist(), strict=True) if row < 0]
+    space, unsure = usage.space, [word for word in missing if lexicon.row(word) < 0]
     errors, disguised = learn_errors(lexicon, space, unsure, rng), learn_disguised(lexicon, space, unsure)
-    examples, left_out = make_training_set(lexicon, usage, errors.edits, disguised, rng)
-    queries, truth = as_queries(usage, examples, left_out)
-    is_error = np.array([example.is_error for example in examples])
-    real = slice(0, int((~is_error).sum()))
-    words = describe_words(lexicon, usage, Habits(errors.held_out, disguised), queries, truth, real.stop)
-    edit_effects = fill_edit_effects(words, real)
+    examples = make_training_set(lexicon, usage, errors.edits, disguised, rng)
+    words, edit_effects = describe_examples(lexicon, usage, Habits(errors.held_out, disguised), *examples)
 
-    # For words of their own.
-    ranker = fit_ranker(words.features[real], words.donors[real] >= 0, words.grams, words.cosines[real], rng)
-    words.grams.resize(0, refcheck=False)
-    mix = _mix(lexicon, usage, ranker, words, queries)
-    mix_confidence = fit_confidence(mix.summary[real], _dots(mix.direction, truth)[real], rng)
-    sureness = expected_cosine(mix_confidence, mix.summary)
-    correction = Correction.fit(index, space, queries.spellings.part(real), mix.part(real), sureness[real], truth[real])
-
-    # For errors.
-    shortlist = Shortlist.of(words.donors, words.features)
-    donors, cosines = (np.take_along_axis(values, shortlist.places, axis=1) for values in (words.donors, words.cosines))
-    del words
-    is_meant = (donors == np.array([example.targets[0] for example in examples])[:, None]) & is_error[:, None]
-    usable = np.where(is_error, is_meant.any(axis=1), ~may_be_errors(lexicon, queries, shortlist, donors, cosines))
-    corrector, trained_share = fit_corrector(shortlist, is_meant, usable, rng), is_meant.sum() / max(usable.sum(), 1)
-
-    # For both together.
-    habits, no_means = Habits(errors.model, disguised), np.zeros((len(ROLES), lexicon.table.dim), np.float32)
-    blend = Blend(
-        lexicon, space, usage.counts, habits, edit_effects, ranker, mix_confidence, correction, corrector, [], no_means
+    real, (one_rng, other_rng) = words.real, rng.spawn(2)
+    ranker, (corrector, shortlist, trained_share) = together(
+        lambda: fit_ranker(words.features[real], words.donors[real] >= 0, words.grams, words.cosines[real], one_rng),
+        lambda: fit_corrector(lexicon, words, other_rng),
     )
-    shares, bands = error_shares(blend, usage, unsure, trained_share, rng), band_of(queries.ranges)
-    chances, expected = corrector.chances(shortlist, queries.ranges), mix.direction * sureness[:, None]
-    parts = parallel_map(lambda s: (chances[s, None] @ space.directions(donors[s]))[:, 0], spans(len(donors), 512))
-    meant, error, shifts = np.concatenate(list(parts)), chances.sum(axis=1), np.zeros(BANDS, np.float32)
+    mix = _mix(space, ranker, words, block_size(lexicon))
+    words = words._replace(features=np.empty(0), grams=np.empty(0))  # They are most of the memory.
+    mix_confidence = fit_confidence(mix.summary[real], dots(mix.direction, words.truth)[real], rng)
+    sureness = expected_cosine(mix_confidence, mix.summary)
+    correction = Correction.fit(
+        lexicon.spellings, space, words.queries.part(real), mix.part(real), sureness[real], words.truth[real]
+    )
+
+    stages = (Habits(errors.model, disguised), edit_effects, ranker, mix_confidence, correction, corrector)
+    no_means = np.zeros((len(ROLES), lexicon.table.dim), np.float32)
+    blend = Blend(lexicon, space, usage.counts, usage.model, *stages, confidence=(), role_means=no_means)
+    shares = error_shares(blend, usage, unsure, trained_share, rng)
+    blend = _join_stages(blend, words, mix, sureness, shortlist, shares, trained_share, rng)
+    return replace(blend, role_means=fit_role_means(lexicon, space, unsure, partial(impute_missing, blend, usage)))
+
+
+def fit_on_table(lexicon: Lexicon, seed: int = 0) -> Blend:
+    """Fit with no corpus and no missing words to learn from, which is done once for each table."""
+    if (blend := lexicon.reusable.get(seed)) is None:
+        rng = np.random.default_rng(seed)
+        blend = fit_blend(lexicon, Usage(lexicon, None, rng), [], rng)
+        lexicon.reusable = {seed: blend}
+    return blend  # type: ignore[return-value]
+
+
+def _mix(space: Space, ranker: Layers, words: Described, block: int) -> Mix:
+    def mix(span: slice) -> Mix:
+        contexts = words.queries.contexts.directions[span]
+        return mix_donors(ranker, space, words.donors[span], words.features[span], contexts)
+
+    return Mix(*map(np.concatenate, zip(*parallel_map(mix, spans(len(words.donors), block)), strict=True)))
+
+
+def _join_stages(
+    blend: Blend,
+    words: Described,
+    mix: Mix,
+    sureness: np.ndarray,
+    shortlist: Shortlist,
+    shares: np.ndarray,
+    trained_share: float,
+    rng: np.random.Generator,
+) -> Blend:
+    """Set the corrector's boldness for the run's `shares` of errors, and fit the confidence of the joint answer."""
+    ranges, is_error, truth = words.queries.contexts.ranges, words.meant >= 0, words.truth
+    chances, expected = blend.corrector.chances(shortlist, ranges), mix.direction * sureness[:, None]
+    meant, error, bands = blend.space.sums(shortlist.donors, chances), chances.sum(axis=1), band_of(ranges)
+    shifts = np.zeros(BANDS, np.float32)
     for band, share in enumerate(shares):
-        like = group if (group := ~is_error & (bands == band)).sum() > FEWEST_IN_BAND else real
+        like = group if (group := ~is_error & (bands == band)).sum() > FEWEST_IN_BAND else words.real
         shifts[band] = boldest_shift(share, trained_share, error[like], meant[like], expected[like], truth[like])
     scale = (np.exp(shifts[bands]) / (1 + np.expm1(shifts[bands]) * error))[:, None]
     answer = combine(mix, expected, shortlist, chances * scale, meant * scale)
     kept = ~is_error | (rng.random(len(is_error)) < odds_of(shares[bands]) / odds_of(trained_share))
-    confidence = fit_confidence(answer.summary[kept], _dots(answer.direction, truth)[kept], rng)
-    blend = replace(blend, corrector=corrector._replace(shifts=corrector.shifts + shifts), confidence=confidence)
-    return replace(blend, role_means=fit_role_means(lexicon, space, unsure, partial(impute_missing, blend, usage)))
-
-
-def _mix(lexicon: Lexicon, usage: Usage, ranker: Layers, words: Described, queries: Queries) -> Mix:
-    def mix(span: slice) -> Mix:
-        directions = directions_of(usage.space, words.donors[span], queries.contexts[span])
-        return mix_donors(ranker, words.donors[span], words.features[span], directions)
-
-    mixes = parallel_map(mix, spans(len(words.donors), block_size(lexicon)))
-    return Mix(*map(np.concatenate, zip(*mixes, strict=True)))
-
-
-def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("nd,nd->n", left, right)
+    confidence = fit_confidence(answer.summary[kept], dots(answer.direction, truth)[kept], rng)
+    corrector = blend.corrector._replace(shifts=blend.corrector.shifts + shifts)
+    return replace(blend, corrector=corrector, confidence=confidence)

@@ -8,28 +8,25 @@ from typing import Any
 
 import numpy as np
 
+from oovimpute.blend.context.regression import Contexts
 from oovimpute.blend.model import Blend
 from oovimpute.blend.usage import Usage
 from oovimpute.core.protocols import DaskClient
 from oovimpute.core.runtime import progress_bar, spans
 from oovimpute.vectors.guesses import Guesses
 
-WORDS_PER_PASS = 2**16  # Their contexts' sums take 2 KB each. Every pass visits the shards that hold them.
+WORDS_PER_PASS = 2**15  # Their contexts' sums take 5 KB each. Every pass visits the shards that hold them.
 WORDS_PER_TASK = 2**13
 
 
-def predict_contexts(usage: Usage, ranges: np.ndarray) -> Iterator[tuple[slice, np.ndarray | None]]:
-    for part in spans(len(ranges), WORDS_PER_PASS):
-        yield part, None if usage.contexts is None else usage.contexts.predict(ranges[part])
-
-
 def impute_missing(blend: Blend, usage: Usage, words: list[str], client: DaskClient | None = None) -> Guesses:
-    ranges, guess = usage.ranges(words), partial(blend.guess, occurrences=usage.occurrences)
+    guess = partial(blend.guess, gaps=usage.gaps)
 
-    def calls() -> Iterator[tuple[list[str], np.ndarray, np.ndarray | None]]:
-        for part, predicted in predict_contexts(usage, ranges):
+    def calls() -> Iterator[tuple[list[str], Contexts]]:
+        for part in spans(len(words), WORDS_PER_PASS):
+            contexts = usage.contexts_of(words[part])
             for span in spans(part.stop - part.start, WORDS_PER_TASK):
-                yield words[part][span], ranges[part][span], None if predicted is None else predicted[span]
+                yield words[part][span], contexts.part(span)
 
     workers: Any = nullcontext(partial(starmap, guess))
     if client is not None:

@@ -5,22 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.candidates import Candidates, Habits, Queries, block_size, find_candidates
+from oovimpute.blend.candidates import Habits, Queries, block_size, find_candidates
 from oovimpute.blend.certain import Certain
 from oovimpute.blend.confidence import expected_cosine
-from oovimpute.blend.context.occurrences import Occurrences
+from oovimpute.blend.context.regression import ContextModel, Contexts
+from oovimpute.blend.context.sums import Known
+from oovimpute.blend.context.texts import Windows
 from oovimpute.blend.correction import Correction
 from oovimpute.blend.corrector import Corrector, Shortlist
-from oovimpute.blend.features import Comparison, compute_features
+from oovimpute.blend.features import Comparison, Gaps, compute_features
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.network import Layers
 from oovimpute.blend.ranker import SUMMARY_EXTRAS, Mix, mix_donors
-from oovimpute.blend.roles import pull_to_roles, roles_of, words_in
-from oovimpute.blend.space import Space, normalised
+from oovimpute.blend.roles import pull_to_roles
+from oovimpute.blend.space import Space, dots, normalised, norms
 from oovimpute.blend.spelling.edits import EditEffects
 from oovimpute.blend.spelling.likeness_kernels import Pair
-from oovimpute.core.arrays import lengths
-from oovimpute.core.blas import serial_blas
+from oovimpute.core.forks import lazy
 from oovimpute.core.runtime import for_spans
 from oovimpute.vectors.guesses import Evidence, Guesses
 from oovimpute.vectors.table import Vectors
@@ -34,25 +35,19 @@ class Answer(NamedTuple):
     shares: np.ndarray  # The donors', then the context's.
     direction: np.ndarray
     summary: np.ndarray  # For the confidence.
-    chances: np.ndarray  # That the word is an error; and that it is a disguise.
+    error: np.ndarray  # The chance that the word is an error,
+    disguise: np.ndarray  # and that it is a disguise.
 
 
 def combine(mix: Mix, expected: np.ndarray, shortlist: Shortlist, chances: np.ndarray, meant: np.ndarray) -> Answer:
     """`expected` is the mix's direction times its expected cosine, and `meant` the mean of the donors' by `chances`."""
     error, means = chances.sum(axis=1), (chances[:, None] @ shortlist.features)[:, 0]
-    total, shares = meant + (1 - error[:, None]) * expected, (1 - error[:, None]) * mix.shares
+    rest = np.maximum(1 - error[:, None], 0)
+    total, shares = meant + rest * expected, rest * mix.shares
     shares[np.arange(len(shares))[:, None], shortlist.places] += chances
-    extras = [
-        lengths(total),
-        error,
-        chances.max(axis=1),
-        lengths(expected),
-        (normalised(meant) * mix.direction).sum(axis=1),
-    ]
-    summary = np.column_stack([*extras, means + (1 - error[:, None]) * mix.summary[:, SUMMARY_EXTRAS:]]).astype(
-        np.float32
-    )
-    return Answer(shares, normalised(total), summary, np.column_stack([error, means[:, Pair.DISGUISE]]))
+    extras = [norms(total), error, chances.max(axis=1), norms(expected), dots(normalised(meant), mix.direction)]
+    summary = np.concatenate([np.array(extras).T, means + rest * mix.summary[:, SUMMARY_EXTRAS:]], axis=1)
+    return Answer(shares, normalised(total), summary, error, means[:, Pair.DISGUISE])
 
 
 @dataclass(frozen=True)
@@ -60,6 +55,7 @@ class Blend:
     lexicon: Lexicon
     space: Space
     counts: np.ndarray  # Of each table row, in the corpus that it was fitted on.
+    context_model: ContextModel | None
     habits: Habits
     edit_effects: EditEffects
     ranker: Layers
@@ -73,67 +69,71 @@ class Blend:
     def table(self) -> Vectors:
         return self.lexicon.table
 
-    @serial_blas
-    def guess(
-        self,
-        words: list[str],
-        ranges: np.ndarray | None = None,
-        contexts: np.ndarray | None = None,
-        occurrences: Occurrences | None = None,
+    @lazy
+    def known(self) -> Known:
+        return Known(self.space, self.lexicon.ranks, self.counts, float(self.counts.sum(dtype=np.float64)))
+
+    def guess_in_windows(
+        self, words: list[str], places: np.ndarray, windows: np.ndarray, ranges: np.ndarray
     ) -> Guesses:
-        """Impute words that the table lacks. Words of the corpus bring their occurrences and what those predict."""
-        if ranges is None or contexts is None:
-            ranges, contexts = np.zeros((len(words), 2), np.int64), np.empty((0, self.table.dim), np.float32)
-        certain = Certain.of(self.lexicon, words)
-        guesses, others = certain.guesses, np.flatnonzero(certain.is_left)
+        """Impute the `words` at some `places`, each from its range of `windows`."""
+        wanted = [words[place] for place in places.tolist()]
+        if self.context_model is None:
+            return self.guess(wanted)
+        around = Windows(self.lexicon, self.known, words, windows, ranges)
+        return self.guess(wanted, around.contexts(self.context_model), around.gaps)
 
-        def blend(span: slice) -> None:
-            places = others[span]
-            roles = roles_of(spelled := [certain.words[place] for place in places.tolist()])
-            spelled = [
-                word if word.isalnum() else words_in(self.lexicon, word, role)
-                for word, role in zip(spelled, roles, strict=True)
-            ]
-            queries = Queries.of(spelled, ranges[places], contexts[places] if len(contexts) else contexts)
-            pull_to_roles(blended := self._blend(queries, occurrences), roles, self.role_means, self.space)
-            guesses.put(places, blended)
+    def guess(self, words: list[str], contexts: Contexts | None = None, gaps: Gaps | None = None) -> Guesses:
+        """Impute words that the table lacks. Words of a text bring what it says of them."""
+        known = contexts or Contexts.none(len(words), self.table.dim)
+        if 0 < len(words) <= (size := block_size(self.lexicon)):
+            return self._guess_block(words, known, gaps)
+        guesses = Guesses.of(np.empty((len(words), self.table.dim), np.float32))
+        for_spans(lambda s: guesses.put(s, self._guess_block(words[s], known.part(s), gaps)), len(words), size)
+        return guesses
 
-        for_spans(blend, len(others), block_size(self.lexicon))
-        return certain.with_clitics(self.lexicon, self.space)
-
-    def describe(self, queries: Queries, occurrences: Occurrences | None) -> tuple[Candidates, np.ndarray]:
+    def describe(self, queries: Queries, gaps: Gaps | None) -> tuple[np.ndarray, np.ndarray]:
+        """Return the donors and their features."""
         found = find_candidates(self.lexicon, self.space, self.habits, queries)
         effects = self.edit_effects.of(found.matches.edits)
-        return found, compute_features(
-            Comparison(self.lexicon, self.space, self.counts, occurrences, queries, found, effects)
-        )
+        comparison = Comparison(self.lexicon, self.counts, gaps, queries, found, effects)
+        return found.matches.donors, compute_features(comparison)
 
-    def _blend(self, queries: Queries, occurrences: Occurrences | None) -> Guesses:
-        lexicon, space, (found, features) = self.lexicon, self.space, self.describe(queries, occurrences)
-        donors = found.matches.donors
-        mix = mix_donors(self.ranker, donors, features, found.directions)
+    def _guess_block(self, words: list[str], contexts: Contexts, gaps: Gaps | None) -> Guesses:
+        certain = Certain.of(self.lexicon, words)
+        if len(left := np.flatnonzero(certain.is_left)):
+            queries = Queries.of([certain.words[place] for place in left.tolist()], contexts.part(left))
+            certain.guesses.put(left, self._blend(queries, gaps))
+        pull_to_roles(certain.guesses, certain.roles, self.role_means, self.space)
+        return certain.with_clitics(self.lexicon, self.space)
+
+    def _blend(self, queries: Queries, gaps: Gaps | None) -> Guesses:
+        lexicon, space = self.lexicon, self.space
+        donors, features = self.describe(queries, gaps)
+        mix = mix_donors(self.ranker, space, donors, features, queries.contexts.directions)
         sureness = expected_cosine(self.mix_confidence, mix.summary)
-        expected = self.correction.apply(lexicon.spellings, space, queries.spellings, mix, sureness)
-        chances = self.corrector.chances(shortlist := Shortlist.of(donors, features), queries.ranges)
-        meant = (chances[:, None] @ found.directions[np.arange(len(donors))[:, None], shortlist.places])[:, 0]
-        answer = combine(mix, normalised(expected) * sureness[:, None], shortlist, chances, meant)
+        expected = normalised(self.correction.apply(lexicon.spellings, space, queries, mix, sureness))
+        shortlist = Shortlist.of(donors, features)
+        chances = self.corrector.chances(shortlist, queries.contexts.ranges)
+        answer = combine(mix, expected * sureness[:, None], shortlist, chances, space.sums(shortlist.donors, chances))
 
         shares, context_shares, evidence = answer.shares[:, :-1], answer.shares[:, -1], _main_evidence(mix, answer)
-        sizes = (shares * lexicon.lengths[donors]).sum(axis=1) + context_shares * lexicon.usual_length
+        sizes = dots(shares, lexicon.lengths[donors]) + context_shares * np.float64(lexicon.usual_length)
         guesses = Guesses.of(space.restore(answer.direction, sizes), evidence).crediting(donors, shares)
         guesses.context_weights[:] = context_shares
-        guesses.confidence[:] = expected_cosine(self.confidence, answer.summary) * (evidence != Evidence.NONE)
-        guesses.vectors[evidence == Evidence.NONE] = lexicon.neutral
+        guesses.confidence[:] = expected_cosine(self.confidence, answer.summary) * (evidence != Evidence.NONE.value)
+        guesses.vectors[evidence == Evidence.NONE.value] = lexicon.neutral
         return guesses
 
 
 def _main_evidence(mix: Mix, answer: Answer) -> np.ndarray:
-    error, disguise = answer.chances.T
+    """The first test that holds decides."""
     tests = {
         Evidence.NONE: ~mix.shares.any(axis=1),
-        Evidence.DISGUISE: disguise + (1 - error) * mix.mean(Pair.DISGUISE) > 0.5,
-        Evidence.MISSPELLING: error > 0.5,
-        Evidence.CONTEXT: mix.shares[:, -1] > 0.5,
+        Evidence.DISGUISE: answer.disguise + (1 - answer.error) * mix.mean(Pair.DISGUISE) > 0.5,
+        Evidence.MISSPELLING: answer.error > 0.5,
+        Evidence.CONTEXT: mix.shares[:, -1] + mix.mean(Pair.NEIGHBOUR) * (mix.mean(Pair.COSINE) < 0.1) > 0.5,
         Evidence.PARTS: (mix.mean(Pair.PIECE) > 0.5) & (mix.mean(Pair.WORD_COVERED) < 0.45),
+        Evidence.SPELLING: np.ones(len(answer.error), bool),
     }
-    return np.select(list(tests.values()), list(tests), Evidence.SPELLING)
+    return np.array(list(tests), np.uint8)[np.array(list(tests.values())).argmax(axis=0)]

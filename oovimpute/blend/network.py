@@ -1,43 +1,36 @@
-"""A small neural network in numpy."""
+"""A network with one hidden layer and one output."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 
+from oovimpute.blend.product_kernels import UNITS, add_network_gradient, network_outputs
+
 FEWEST_EXAMPLES = 256  # With fewer, a network stays at zero, and the fixed prior that it corrects decides.
 
-Layers = list[np.ndarray]  # A matrix and a bias for each layer.
-Backward = Callable[[np.ndarray], Layers]
+Layers = tuple[np.ndarray, ...]  # Weights and biases of the hidden layer, and of the output. All are 2-d.
 
 
-def new_layers(sizes: list[int], rng: np.random.Generator) -> Layers:
+def layer_shapes(inputs: int) -> list[tuple[int, int]]:
+    return [(inputs, UNITS), (1, UNITS), (UNITS, 1), (1, 1)]
+
+
+def new_layers(inputs: int, rng: np.random.Generator) -> Layers:
     """Return a network whose output starts at zero."""
-    layers = []
-    for inputs, outputs in pairwise(sizes):
-        layers += [rng.standard_normal((inputs, outputs), np.float32) / inputs**0.5, np.zeros(outputs, np.float32)]
-    layers[-2][:] = 0
-    return layers
+    first, *others = layer_shapes(inputs)
+    return rng.standard_normal(first, np.float32) / inputs**0.5, *(np.zeros(shape, np.float32) for shape in others)
 
 
-def forward(layers: Layers, inputs: np.ndarray) -> tuple[np.ndarray, Backward]:
-    """Return the outputs, and a function from their gradient to the layers' gradients."""
-    values = [inputs]
-    for at in range(0, len(layers), 2):
-        value = values[-1] @ layers[at]
-        value += layers[at + 1]
-        values.append(np.maximum(value, 0, out=value) if at + 2 < len(layers) else value)
+def forward(layers: Layers, inputs: np.ndarray) -> np.ndarray:
+    """Return an output for each row along the last axis."""
+    return network_outputs(layers, inputs.reshape(-1, inputs.shape[-1])).reshape(inputs.shape[:-1])
 
-    def backward(gradient: np.ndarray) -> Layers:
-        gradients: Layers = []
-        for at in reversed(range(len(layers) // 2)):
-            gradients = [values[at].T @ gradient, np.ones(len(gradient), np.float32) @ gradient, *gradients]
-            if at:
-                gradient = np.dot(gradient, layers[2 * at].T)
-                gradient *= values[at] > 0
-        return gradients
 
-    return values[-1], backward
+def backward(layers: Layers, inputs: np.ndarray, slopes: np.ndarray) -> Layers:
+    """Return the layers' gradient, given that of the outputs."""
+    sums = tuple(np.zeros(layer.shape, np.float32) for layer in layers)
+    add_network_gradient(sums, layers, inputs.reshape(-1, inputs.shape[-1]), slopes.astype(np.float32).ravel())
+    return sums
 
 
 def train(
@@ -53,12 +46,13 @@ def train(
     if examples < FEWEST_EXAMPLES:
         return
     order = np.concatenate([rng.permutation(examples) for _ in range(epochs)])
-    steps = len(order) // batch
-    means, squares = [np.zeros_like(layer) for layer in layers], [np.zeros_like(layer) for layer in layers]
+    steps, ends = len(order) // batch, np.cumsum([layer.size for layer in layers])
+    mean, square = np.zeros((2, ends[-1]), np.float32)
     for step in range(steps):
         size = rate * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        gradients = gradients_of(order[step * batch : (step + 1) * batch])
-        for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            layer -= size * mean / (np.sqrt(square) + 1e-6)
+        gradient = np.concatenate(gradients_of(order[step * batch : (step + 1) * batch]), axis=None)
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient * gradient - square)
+        change = size * mean / (np.sqrt(square) + 1e-6)
+        for layer, end in zip(layers, ends, strict=True):
+            layer -= change[end - layer.size : end].reshape(layer.shape)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.network import Backward, Layers, forward, new_layers, train
-from oovimpute.blend.space import normalised
+from oovimpute.blend.network import Layers, backward, forward, new_layers, train
+from oovimpute.blend.space import Space, normalised, norms
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
 
-HIDDEN_UNITS, EPOCHS, BATCH, RATE = 64, 5, 128, 0.02
+EPOCHS, BATCH, RATE = 5, 128, 0.02
 SUMMARY_EXTRAS = 4
 
 
@@ -27,24 +27,21 @@ class Mix(NamedTuple):
         return Mix(*(values[span] for values in self))
 
 
-def mix_donors(layers: Layers, donors: np.ndarray, features: np.ndarray, directions: np.ndarray) -> Mix:
-    weights = weigh(layers, features, donors >= 0)[0]
-    weights[:, -1] *= directions[:, -1].any(axis=1)
-    shares = weights / (weights.sum(axis=1, keepdims=True) + 1e-30)
-    total = (shares[:, None] @ directions)[:, 0]
-    extras = [2 * np.linalg.norm(total, axis=1), shares[:, :-1].max(axis=1), shares[:, -1]]
+def mix_donors(layers: Layers, space: Space, donors: np.ndarray, features: np.ndarray, contexts: np.ndarray) -> Mix:
+    shares = weigh(layers, features, donors >= 0, contexts.any(axis=1))
+    total = space.sums(donors, shares[:, :-1]) + shares[:, -1:] * normalised(contexts)
     means = (shares[:, None, :-1] @ features)[:, 0]
-    return Mix(donors, shares, normalised(total), np.column_stack([0.2 + 0.5 * means[:, Pair.PRIOR], *extras, means]))
+    extras = [0.2 + 0.5 * means[:, Pair.PRIOR], 2 * norms(total), shares[:, :-1].max(axis=1), shares[:, -1]]
+    return Mix(donors, shares, normalised(total), np.concatenate([np.array(extras).T, means], axis=1))
 
 
-def weigh(layers: Layers, features: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, Backward]:
-    """Return each donor's weight, and last the context's, which is 1. The network corrects the prior."""
-    corrections, backward = forward(layers, features.reshape(-1, features.shape[-1]))
-    prior = features[..., Pair.PRIOR] * PRIOR_SCALE
-    logs = corrections.reshape(real.shape) + 0.7 * prior - 0.3 * prior[:, :1] - 2
-    weights = np.ones((len(real), real.shape[1] + 1), features.dtype)
-    weights[:, :-1] = np.exp(logs.clip(-20, 15)) * real
-    return weights, backward
+def weigh(layers: Layers, features: np.ndarray, real: np.ndarray, has_context: np.ndarray) -> np.ndarray:
+    """Return each donor's share, and last the context's, by softmax. The network corrects the prior."""
+    prior, logs = features[..., Pair.PRIOR] * PRIOR_SCALE, np.empty((len(real), real.shape[1] + 1), np.float32)
+    logs[:, :-1] = np.where(real, forward(layers, features) + 0.7 * prior - (0.3 * prior[:, :1] + 2), -np.inf)
+    logs[:, -1] = np.where(has_context, 0, -np.inf)
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True, initial=-1e30))
+    return weights / (weights.sum(axis=1, keepdims=True) + 1e-30)
 
 
 def loss_gradient(
@@ -55,18 +52,18 @@ def loss_gradient(
     That cosine is w.t / sqrt(w'Gw), for the directions' cosines t with the truth and G with each other. So training
     never touches a vector, and costs the same in any dimension.
     """
-    weights, backward = weigh(layers, features, real)
+    weights = weigh(layers, features, real, grams[:, -1, -1] > 0)
     pulls = (grams @ weights[..., None])[..., 0]
-    squares = (pulls * weights).sum(axis=1, keepdims=True).clip(min=1e-20)
-    dots = (cosines * weights).sum(axis=1, keepdims=True)
-    slopes = weights * (dots / squares * pulls - cosines) / np.sqrt(squares)
-    return backward(slopes[:, :-1].reshape(-1, 1))
+    squares = np.maximum((pulls * weights).sum(axis=1, keepdims=True), 1e-20)
+    products = (cosines * weights).sum(axis=1, keepdims=True)
+    slopes = weights * (products / squares * pulls - cosines) / np.sqrt(squares)
+    return backward(layers, features, slopes[:, :-1])
 
 
 def fit_ranker(
     features: np.ndarray, real: np.ndarray, grams: np.ndarray, cosines: np.ndarray, rng: np.random.Generator
 ) -> Layers:
-    layers = new_layers([features.shape[-1], HIDDEN_UNITS, 1], rng)
+    layers = new_layers(features.shape[-1], rng)
 
     def gradient(batch: np.ndarray) -> Layers:
         return loss_gradient(layers, features[batch], real[batch], grams[batch], cosines[batch])

@@ -66,13 +66,13 @@ def make_training_set(
 
 
 def _corpus_words(lexicon: Lexicon, usage: Usage) -> list[Example]:
-    if usage.occurrences is None or usage.contexts is None:
+    if usage.occurrences is None or usage.corpus is None:
         return []
     known = usage.training_words[: HIDDEN - WITHOUT_CONTEXT]
     listed = zip(
         known.tolist(), usage.occurrences.rows[known].tolist(), usage.occurrences.ranges(known).tolist(), strict=True
     )
-    words = usage.contexts.corpus.words  # As the corpus writes them, whose capitals say something of missing words too.
+    words = usage.corpus.words  # As the corpus writes them, whose capitals say something of missing words too.
     return [
         Example(words[n] if words[n].isalpha() else lexicon.words[row], (row, -1, -1), row, span)
         for n, row, span in listed
@@ -83,7 +83,7 @@ def _occurrences(
     lexicon: Lexicon, usage: Usage, sizes: np.ndarray, generator: np.random.Generator
 ) -> list[tuple[str, int, tuple[int, int]]]:
     """Return corpus words, each with its row and with some of its occurrences: at most `sizes`, and often one."""
-    if (found := usage.occurrences) is None or usage.contexts is None:
+    if (found := usage.occurrences) is None or usage.corpus is None:
         return []
     chances = found.counts / (1 + 500 / (lexicon.ranks[found.rows] + 1)) * (found.rows >= 0) + 1e-9 * (found.rows >= 0)
     words = generator.choice(len(chances), len(sizes), p=chances / chances.sum())
@@ -91,4 +91,4 @@ def _occurrences(
     sizes = np.where(generator.random(len(sizes)) < 0.5, 1, sizes).clip(max=room)
     starts = found.starts[words] + generator.integers(room - sizes + 1)
     listed = zip(words.tolist(), found.rows[words].tolist(), starts.tolist(), (starts + sizes).tolist(), strict=True)
-    return [(usage.contexts.corpus.words[word], row, (start, end)) for word, row, start, end in listed]
+    return [(usage.corpus.words[word], row, (start, end)) for word, row, start, end in listed]

@@ -1,13 +1,15 @@
 """What the blend knows of a corpus: how it uses the table's words."""
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from oovimpute.blend.context.occurrences import Occurrences
-from oovimpute.blend.context.regression import VIEW_WIDTHS, ContextModel, draw_like_missing
+from oovimpute.blend.context.regression import ContextModel, Contexts, draw_like_missing
+from oovimpute.blend.context.sums import VIEW_WIDTHS, ContextWords, Known, Sums, view_widths
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import Space
+from oovimpute.core.arrays import offsets
 from oovimpute.core.blas import serial_blas
 from oovimpute.core.errors import OovImputeError
 from oovimpute.corpus.shards import Sharded
@@ -16,39 +18,59 @@ MOST_TRAINING_WORDS, COMMONEST = 30_000, 3000
 FEWEST_TO_CENTRE = 1000  # Corpus words whose mean is better to centre on than the table's.
 
 
-class Usage(NamedTuple):
-    counts: np.ndarray  # Of each table row.
-    space: Space
-    occurrences: Occurrences | None
-    training_words: np.ndarray  # Known corpus words, those most like the missing ones first.
-    contexts: ContextModel | None
+class Usage:
+    """Without a corpus, it has only a space and zero `counts`."""
 
-    def ranges(self, words: list[str]) -> np.ndarray:
-        """Return the range of each word's occurrences."""
-        if self.contexts is None or self.occurrences is None:
-            return np.zeros((len(words), 2), np.int64)
-        numbers = {word: number for number, word in enumerate(self.contexts.corpus.words)}
-        return self.occurrences.ranges(np.array([numbers.get(word, -1) for word in words], np.int64))
+    occurrences: Occurrences | None = None
+    model: ContextModel | None = None
 
-
-@serial_blas
-def fit_usage(
-    lexicon: Lexicon, corpus: Sharded | None, rng: np.random.Generator, views: int = len(VIEW_WIDTHS)
-) -> Usage:
-    array = lexicon.table.array
-    if corpus is None:
-        return Usage(lexicon.counts_in(None), Space.around(array, lexicon.donors), None, np.empty(0, np.int64), None)
-    rows = lexicon.rows(corpus.words)
-    if rows.max() < 0:
-        raise OovImputeError(
-            "the corpus and the pretrained vectors share no words; check the language and the tokenizer, "
-            "or pass words=[...] without a corpus to impute by spelling alone"
+    @serial_blas
+    def __init__(
+        self, lexicon: Lexicon, corpus: Sharded | None, rng: np.random.Generator, views: int = len(VIEW_WIDTHS)
+    ) -> None:
+        array, self.corpus = lexicon.table.array, corpus
+        # Known corpus words, those most like the missing ones first; and their contexts, as the others predict them.
+        self.training_words, self.left_out = np.empty(0, np.int64), Contexts.none(0, array.shape[1])
+        if corpus is None:
+            self.counts, self.space = lexicon.counts_in(None), Space.around(array, lexicon.donors)
+            return
+        rows = lexicon.rows(corpus.words)
+        if rows.max() < 0:
+            raise OovImputeError(
+                "the corpus and the pretrained vectors share no words; check the language and the tokenizer, "
+                "or pass words=[...] without a corpus to impute by spelling alone"
+            )
+        self.counts, self.occurrences = lexicon.counts_in(corpus, rows), Occurrences(corpus, rows, len(array))
+        shared = np.flatnonzero(self.counts)
+        self.space = Space.around(array, shared if len(shared) >= FEWEST_TO_CENTRE else lexicon.donors)
+        self._numbers = dict(zip(corpus.words, range(len(rows)), strict=True))
+        known = Known(self.space, lexicon.ranks, self.counts, self.counts.sum(dtype=np.float64))
+        self._words, self.training_words = (
+            ContextWords(rows, known, views),
+            _training_words(lexicon, self.occurrences, rng),
         )
-    counts = lexicon.counts_in(corpus, rows)
-    shared, occurrences = np.flatnonzero(counts), Occurrences(corpus, rows, len(array))
-    space = Space.around(array, shared if len(shared) >= FEWEST_TO_CENTRE else lexicon.donors)
-    words = _training_words(lexicon, occurrences, rng)
-    return Usage(counts, space, occurrences, words, ContextModel(corpus, occurrences, space, words, views))
+        ranges, truth = self.occurrences.ranges(self.training_words), self.space.directions(rows[self.training_words])
+        edges = offsets(view_widths(self.space)[:views])
+        self.model, self.left_out = ContextModel.fit(self.space, edges, ranges, self._sums(ranges), truth)
+
+    @property
+    def gaps(self) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
+        return None if self.occurrences is None else self.occurrences.gaps
+
+    def contexts_of(self, words: list[str]) -> Contexts:
+        """Return what all of each word's sampled occurrences say."""
+        if self.occurrences is None:
+            return Contexts.none(len(words), len(self.space.centre))
+        return self.contexts(self.occurrences.ranges(np.array([self._numbers.get(w, -1) for w in words], np.int64)))
+
+    def contexts(self, ranges: np.ndarray) -> Contexts:
+        if self.model is None:
+            return Contexts.none(len(ranges), len(self.space.centre))
+        return self.model.predict(ranges, self._sums(ranges))
+
+    def _sums(self, ranges: np.ndarray) -> Sums:
+        assert self.occurrences is not None and self.corpus is not None
+        return self._words.sums(len(ranges), self.occurrences.windows(self.corpus, ranges))
 
 
 def _training_words(lexicon: Lexicon, occurrences: Occurrences, rng: np.random.Generator) -> np.ndarray:

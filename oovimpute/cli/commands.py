@@ -19,15 +19,16 @@ from oovimpute.result.pretrained import Pretrained
 def impute(arguments: argparse.Namespace) -> None:
     """Give every word of a corpus a vector, and save them."""
     start = perf_counter()
-    suffix_of(arguments.output)
+    suffix_of(arguments.output, arguments.compact)
     check_output(arguments.output, [arguments.vectors, *arguments.corpus])
     source = Pretrained(arguments.vectors)
     reading = source.reading(Reading(**_reading(arguments)), is_sent=arguments.scheduler is not None)
     in_memory = arguments.method in NEED_LOCAL
     with _client(arguments.scheduler) as client, opened(arguments.corpus, reading, in_memory, client) as text:
         check_words(text.words if text else [], arguments.output)
-        result = oovimpute.impute(source, text, method=arguments.method, client=client, **_options(arguments))
-    result.save(arguments.output)
+        options = {"method": arguments.method, "keep_table": arguments.keep_table, **_options(arguments)}
+        result = oovimpute.impute(source, text, client=client, **options)
+    result.save(arguments.output, compact=arguments.compact)
     print(f"{_summary(result)}\nSaved {arguments.output} in {perf_counter() - start:.1f} s")
 
 
@@ -43,12 +44,12 @@ def convert(arguments: argparse.Namespace) -> None:
     """Write vectors in another format."""
     if (arguments.output is None) == (arguments.target is None):
         raise OovImputeError("name one output file: oovimpute convert VECTORS OUT")
-    suffix_of(output := arguments.output or arguments.target)
+    suffix_of(output := arguments.output or arguments.target, arguments.compact)
     check_output(output, [arguments.vectors])
     table = oovimpute.load(
         arguments.vectors, limit=arguments.limit, normalize=arguments.normalize, encoding=arguments.encoding
     )
-    table.save(output)
+    table.save(output, compact=arguments.compact)
     print(f"Saved {len(table):,} words x {table.dim} to {output}")
 
 
@@ -99,7 +100,7 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _summary(result: "oovimpute.Imputed") -> str:
     return (
-        f"{len(result):,} words, {len(result.missing):,} missing and imputed by {result.method}\n"
+        f"{len(result._asked):,} words, {len(result.missing):,} missing and imputed by {result.method}\n"
         f"Pretrained coverage: {result.word_coverage:.1%} of words, {result.token_coverage:.1%} of tokens"
         + _conventions(result)
     )

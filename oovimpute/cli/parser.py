@@ -55,6 +55,8 @@ def make_parser() -> argparse.ArgumentParser:
     for sub in (impute, convert):
         formats = ".txt, .vec or .bin, perhaps with .gz; or .oov"
         sub.add_argument("-o", "--output", type=Path, required=sub is impute, metavar="OUT", help=formats)
+        sub.add_argument("--compact", action="store_true", help="a small .oov for serving, with rounded rows")
+    impute.add_argument("--keep-table", action="store_true", help="also write every pretrained word")
     impute.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the HTML page")
     report.add_argument("--evaluate", action="store_true", help="also compare all methods")

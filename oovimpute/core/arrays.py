@@ -29,6 +29,13 @@ def check_array(array: np.ndarray, dtype: DTypeLike, *shape: int) -> np.ndarray:
     return array
 
 
+def check_range(array: np.ndarray, end: int, start: int = 0) -> np.ndarray:
+    """Return stored indices, if they all lie in range(start, end). The kernels check none."""
+    if array.size and not start <= array.min() <= array.max() < end:
+        raise OovImputeError("an index is out of range")
+    return array
+
+
 def first_bad_row(rows: np.ndarray) -> int | None:
     """Return the first row that holds NaN or infinity."""
     if rows.size == 0 or (np.isfinite(rows.min()) and np.isfinite(rows.max())):
@@ -74,3 +81,10 @@ def aligned_zeros(rows: int, columns: int, dtype: type = np.float32) -> np.ndarr
     spare = np.zeros(size + 64, np.uint8)
     start = -spare.ctypes.data % 64
     return spare[start : start + size].view(dtype).reshape(rows, columns)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Return a view that can't be written to. numba would compile a kernel twice, for mapped arrays and for others."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

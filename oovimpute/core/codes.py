@@ -33,6 +33,7 @@ class Packed(NamedTuple):
         return Packed(self.codes, self.bounds[span.start : span.stop + 1])
 
     def strings(self) -> list[str]:
-        text = self.codes[self.bounds[0] : self.bounds[-1]].tobytes().decode("utf-32-le", "surrogatepass")
+        codes = self.codes[self.bounds[0] : self.bounds[-1]].astype("<i4").tobytes()
+        text = codes.decode("utf-32-le", "surrogatepass")
         bounds = (self.bounds - self.bounds[0]).tolist()
         return [text[start:end] for start, end in pairwise(bounds)]

@@ -1,6 +1,17 @@
-"""Other libraries' objects that we take, typed by what we use of them. None of those libraries has to be installed."""
+"""Objects that we take, typed by what we use of them. None of their libraries has to be installed."""
 
 from typing import Any, Protocol
+
+import numpy as np
+
+
+class Rows(Protocol):
+    """An array of float32 rows, or what makes them as they are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: Any, /) -> np.ndarray: ...
 
 
 class Frame(Protocol):

@@ -101,19 +101,3 @@ def add_sparse_product(
         for first in range(starts[row], starts[row + 1], 16):
             last = min(first + 16, starts[row + 1])
             add_rows(out, row, table, picks[first:last], weights[first:last])
-
-
-@kernel
-def gather_directions(table: np.ndarray, picks: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Return unit(unit(table[picks]) - centre), and zeros where a pick is -1."""
-    out = np.zeros((len(picks), table.shape[1]), np.float32)
-    for i in range(len(picks)):
-        fetch_row(table, max(picks[min(i + 2, len(picks) - 1)], 0))
-        if picks[i] >= 0:
-            source, scale = table[picks[i]], 1 / np.sqrt(exact_dot(table, picks[i], table, picks[i]))
-            for column in range(table.shape[1]):
-                out[i, column] = source[column] * scale - centre[column]
-            shrink = np.float32(1 / (np.sqrt(exact_dot(out, i, out, i)) + 1e-9))
-            for column in range(table.shape[1]):
-                out[i, column] *= shrink
-    return out

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from threading import RLock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -42,9 +43,12 @@ def configured(threads: int | None = None, progress: bool = False, uses_blas: bo
 
 def on_one_thread(function: Callable[..., Result], *arguments: object) -> Result:
     """Call a function that is one of many, each already on a thread of its own."""
-    context = copy_context()
-    context.run(_threads.set, 1)
-    return context.run(function, *arguments)
+    return copy_context().run(_with_threads, 1, function, *arguments)
+
+
+def _with_threads(threads: int, function: Callable[..., Result], *arguments: object) -> Result:
+    _threads.set(threads)
+    return function(*arguments)
 
 
 def thread_count() -> int:
@@ -89,6 +93,13 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item], most: in
         raise
     finally:
         pool.shutdown(wait, cancel_futures=True)
+
+
+def together(*tasks: Callable[[], Any]) -> list[Any]:
+    """Run tasks side by side, and return their results. They share the threads out among them."""
+    share = max(thread_count() // len(tasks), 1)
+    calls = [partial(copy_context().run, _with_threads, share, task) for task in tasks]
+    return list(parallel_map(lambda call: call(), calls))
 
 
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

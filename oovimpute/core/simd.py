@@ -114,6 +114,16 @@ def total(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def where_positive(_: Any, tests: Any, values: Any) -> Any:
+    """Return the values where the tests are above zero, and zeros elsewhere."""
+
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", x, x.type(None)), y, y.type(None))
+
+    return values(tests, values), _emitting(emit)
+
+
+@intrinsic
 def to_float64(_: Any, lanes: Any) -> Any:
     wide = ir.VectorType(ir.DoubleType(), lanes.width)
     return Lanes(types.float64, lanes.width)(lanes), _emitting(lambda builder, vector: builder.fpext(vector, wide))
@@ -148,8 +158,13 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), _emitting(lambda builder, value: builder.ctpop(value))
+def differing_bits(_: Any, a: Any, b: Any) -> Any:
+    """Count the bits in which two integers differ, lane by lane."""
+
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        return _call(builder, f"llvm.ctpop.{_suffix(x)}", x.type, builder.xor(x, y))
+
+    return a(a, b), _emitting(emit)
 
 
 def _x86(operation: str, avx512_operation: str) -> str:

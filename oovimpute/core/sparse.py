@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from oovimpute.core.arrays import read_only
 from oovimpute.core.row_kernels import add_sparse_product
 from oovimpute.core.runtime import for_spans
 
@@ -13,8 +14,7 @@ def sparse_product(
     """Return `weights @ table` in float32, in `out` or added to it. The number of threads doesn't change it."""
     result = np.empty((weights.shape[0], table.shape[1]), np.float32) if out is None else out
     starts, picks = weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False)
-    values, table = weights.data.astype(np.float32, copy=False), table.view()
-    table.flags.writeable = False  # numba would compile once more for a writable table.
+    values, table = weights.data.astype(np.float32, copy=False), read_only(table)
 
     def fill(span: slice) -> None:
         if not add:

@@ -89,8 +89,15 @@ class Reading:
                     yield piece
 
     def tokenize(self, text: str) -> list[str]:
-        words, places, *_ = self._split([self._prepare(text)])
+        words, places, *_ = self.tokens([text])
         return [words[place] for place in places.tolist()]
+
+    def tokens(self, documents: list[Document]) -> Tokens:
+        """Split some texts, or take some lists of tokens. The words are distinct."""
+        tokens = self._split(list(map(self._prepare, documents)))
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        places = np.fromiter(map(numbers.__getitem__, tokens.words), np.int32, len(tokens.words))
+        return tokens._replace(words=list(numbers), places=places[tokens.places])
 
     def _prepare(self, document: Document) -> Document:
         if not isinstance(document, str):

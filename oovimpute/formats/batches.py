@@ -2,7 +2,7 @@
 
 import codecs
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oovimpute.core import protocols
 from oovimpute.core.errors import DamagedFileError, OovImputeError, excerpt, warn
 from oovimpute.core.runtime import progress_bar
 
@@ -37,7 +38,7 @@ class Request:
     def is_whole(self) -> bool:
         return self.words is None and self.limit is None
 
-    def select(self, index: dict[str, int], array: np.ndarray) -> tuple[dict[str, int], np.ndarray]:
+    def select(self, index: Mapping[str, int], array: protocols.Rows) -> tuple[dict[str, int], np.ndarray]:
         """Apply the request to a table that is already read."""
         words = [word for word in islice(index, self.limit) if self.words is None or word in self.words]
         return {word: row for row, word in enumerate(words)}, array[[index[word] for word in words]]

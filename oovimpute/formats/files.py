@@ -4,12 +4,12 @@ import io
 import re
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
+from oovimpute.core import protocols
 from oovimpute.core.errors import OovImputeError, naming_file
 from oovimpute.core.signatures import refuse_foreign, web_page_error
 from oovimpute.core.streams import Stream, content_suffix, members, single_member
@@ -23,8 +23,8 @@ _CSV_END = re.compile(rb"[,;] ?\"?[-+]?\d[-+\d.eE,;\"]*+\s*+\Z")
 
 
 class FileTable(NamedTuple):
-    rows: dict[str, int]
-    array: np.ndarray
+    rows: Mapping[str, int]
+    array: protocols.Rows
     ngrams: Model | None = None  # Of a fastText model.
     stored: Stored | None = None  # All the arrays of an `.oov` file that was read whole.
 

@@ -9,10 +9,13 @@ from typing import IO, Any
 import numpy as np
 from xxhash import xxh3_64
 
-from oovimpute.core.arrays import check_array
+from oovimpute.core.arrays import check_array, check_range
 from oovimpute.core.errors import DamagedFileError, OovImputeError, word_list
+from oovimpute.core.protocols import Rows
 from oovimpute.core.runtime import spans
+from oovimpute.formats.rounding import Rounded, Shared
 from oovimpute.formats.tensors import ERRORS, map_tensors, release, write_tensors
+from oovimpute.formats.word_index import WordIndex
 
 VERSION = 2
 
@@ -61,14 +64,33 @@ class Stored(Mapping[str, np.ndarray]):
     def json(self, name: str) -> Any:
         return json.loads(self[name].tobytes())
 
-    def table(self, prefix: str = "") -> tuple[dict[str, int], np.ndarray]:
-        """Return each word's row number, and the rows."""
+    def index(self, prefix: str = "") -> Mapping[str, int]:
+        """Return each word's row number."""
         with self.checking():
-            words, array = word_list(self.json(f"{prefix}words")), self[f"{prefix}array"]
+            if f"{prefix}words" not in self:
+                return WordIndex.read(self, f"{prefix}words.")
+            words = word_list(self.json(f"{prefix}words"))
             index = dict(zip(words, range(len(words)), strict=True))
             if len(index) != len(words):
                 raise ValueError("a word is repeated")
-            return index, check_array(array, np.float32, len(index), max(array.shape[1], 1))
+            return index
+
+    def table(self, prefix: str = "") -> tuple[Mapping[str, int], Rows]:
+        """Return the index and the rows."""
+        index = self.index(prefix)
+        with self.checking():
+            if f"{prefix}array" in self:
+                array = self[f"{prefix}array"]
+                return index, check_array(array, np.float32, len(index), max(array.shape[1], 1))
+            rows: Rows = Rounded.read(self, f"{prefix}rounded.")
+            if f"{prefix}places" in self:
+                table, places = Rounded.read(self, "table.rounded."), self[f"{prefix}places"]
+                check_range(check_array(places, np.int32, len(index)), table.shape[0] + rows.shape[0])
+                check_array(table.columns, np.float32, 2, rows.shape[1])
+                rows = Shared(table, Rounded.of(rows), places)
+            if rows.shape[0] != len(index):
+                raise ValueError("its words and rows don't agree")
+            return index, rows
 
     @contextmanager
     def checking(self) -> Iterator[None]:
@@ -83,6 +105,14 @@ class Stored(Mapping[str, np.ndarray]):
 
 class _Refusal(OovImputeError):
     """The file is sound, but not one that we read."""
+
+
+def table_arrays(index: Mapping[str, int], rows: Rows | None, compact: bool, prefix: str = "") -> dict[str, np.ndarray]:
+    """Return what `Stored.table` reads or, without `rows`, `Stored.index`."""
+    if compact:
+        arrays = WordIndex.of(index).arrays(f"{prefix}words.")
+        return arrays if rows is None else arrays | Rounded.of(rows).arrays(f"{prefix}rounded.")
+    return {f"{prefix}words": json_array(list(index))} | ({} if rows is None else {f"{prefix}array": rows[:]})
 
 
 def json_array(value: object) -> np.ndarray:

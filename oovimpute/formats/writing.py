@@ -16,17 +16,18 @@ from oovimpute.core.streams import COMPRESSIONS, content_suffix
 from oovimpute.formats.batches import MAX_WORD_BYTES, Request
 from oovimpute.formats.files import read_file
 from oovimpute.formats.layout import NUMBER
-from oovimpute.formats.oov import json_array, write_oov
+from oovimpute.formats.oov import write_oov
 
-Arrays = dict[str, np.ndarray]
 SUFFIXES = {".txt": "GloVe text", ".vec": "word2vec text", ".bin": "word2vec binary", ".oov": "oovimpute's format"}
 
 _AWKWARD = re.compile(r"[ \t\r\n\ud800-\udfff]|\A\Z|\A\ufeff")
 _PHRASE = re.compile(r"(?!\ufeff)(?:[^ \t\r\n\ud800-\udfff]++ ++)++([^ \t\r\n\ud800-\udfff]++)")
 
 
-def suffix_of(path: str | PathLike[str]) -> str:
+def suffix_of(path: str | PathLike[str], compact: bool = False) -> str:
     suffix = content_suffix(Path(path))
+    if compact and suffix != ".oov":
+        raise OovImputeError(f"{path}: the name of a compact file must end in .oov")
     if suffix not in SUFFIXES or (suffix == ".oov" and _compression(path)):
         choices = ", ".join(f"{ending} ({name})" for ending, name in SUFFIXES.items())
         raise OovImputeError(
@@ -51,15 +52,15 @@ def check_words(words: list[str], path: str | PathLike[str]) -> None:
             raise _refusal(path, word, f".oov, as the limit here is {MAX_WORD_BYTES:,} bytes")
 
 
-def save(path: str | PathLike[str], words: list[str], array: np.ndarray, more: Callable[[], Arrays] = dict) -> None:
-    """Write a table. An `.oov` file also holds the arrays that `more` returns."""
+def save_oov(path: str | PathLike[str], arrays: Callable[[], dict[str, np.ndarray]]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        write_oov(file, arrays())
+
+
+def save_table(path: str | PathLike[str], words: list[str], array: np.ndarray) -> None:
     from xopen import xopen
 
     suffix = suffix_of(path)
-    if suffix == ".oov":
-        with replacing(path) as draft, draft.open("wb") as plain:
-            write_oov(plain, {"words": json_array(words), "array": array, **more()})
-        return
     if suffix == ".txt" and not words:
         raise OovImputeError(f"{path}: GloVe text can't hold an empty table; use .vec")
     check_words(words, path)

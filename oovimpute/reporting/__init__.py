@@ -8,6 +8,7 @@ import numpy as np
 from oovimpute.core.outputs import replacing
 from oovimpute.evaluation import Evaluation
 from oovimpute.reporting.markup import Html, bar_chart, page, table, tag
+from oovimpute.result.assembling import by_concern
 from oovimpute.result.explanation import Explanation
 from oovimpute.result.imputed import Imputed
 
@@ -24,7 +25,8 @@ def report(result: Imputed, path: str | PathLike[str], *, evaluation: Evaluation
     evaluation : Evaluation, optional
         From `evaluate`, to chart the methods side by side.
     top : int
-        How many missing words to list with their donors.
+        How many missing words to list with their donors. Each also has a sentence, unless the result was loaded: a file
+        holds none of the corpus's text.
 
     Examples
     --------
@@ -37,14 +39,16 @@ def report(result: Imputed, path: str | PathLike[str], *, evaluation: Evaluation
         sections.insert(1, tag("p", f"{found} With them, it has {result.matched_coverage:.1%} of the tokens."))
     if evaluation is not None:
         sections += _comparison(evaluation)
-    sections += [tag("h2", "The most frequent missing words"), _word_table(result, explanations[:top])]
+    order = by_concern(result.counts[result._record.missing], result._record.guesses.confidence)
+    sections += [tag("h2", "Missing words, the least sure frequent ones first")]
+    sections += [_word_table(result, [explanations[at] for at in order[:top].tolist()])]
     with replacing(path) as draft:
         draft.write_text(page("Imputation report", *sections), encoding="utf-8", errors="xmlcharrefreplace")
 
 
 def _tiles(result: Imputed) -> Html:
     figures = {
-        f"words, in {result.dim} dimensions": f"{len(result):,}",
+        f"words, in {result.dim} dimensions": f"{len(result._asked):,}",
         f"missing, imputed by {result.method}": f"{len(result.missing):,}",
         "of words were known": f"{result.word_coverage:.1%}",
         "of tokens were known": f"{result.token_coverage:.1%}",
@@ -84,6 +88,8 @@ def _comparison(evaluation: Evaluation) -> list[Html]:
 
 
 def _word_table(result: Imputed, explanations: list[Explanation]) -> Html:
+    sentence_of = result._sentence_of
+
     def word(text: str) -> Html:  # bdi keeps right-to-left words from reordering their neighbours.
         return tag("bdi", text if len(text) <= 80 else text[:80] + "…")
 
@@ -101,7 +107,9 @@ def _word_table(result: Imputed, explanations: list[Explanation]) -> Html:
             f"{e.context_weight:.0%}",
             e.evidence,
             confidence,
+            *([tag("small", tag("bdi", sentence_of(e.word)[:300]))] if sentence_of else []),
         ]
 
     counts = result.counts[result.rows(e.word for e in explanations)].tolist()
-    return table(["word", "count", "donors", "context", "evidence", "confidence"], map(row, explanations, counts))
+    header = ["word", "count", "donors", "context", "evidence", "confidence", *["in the corpus"] * bool(sentence_of)]
+    return table(header, map(row, explanations, counts))

@@ -1,21 +1,27 @@
 """The result of `impute`."""
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from oovimpute.core.errors import OovImputeError, excerpt, word_list
+from oovimpute.core.errors import OovImputeError, check_count, excerpt, word_list
 from oovimpute.core.forks import lazy
+from oovimpute.core.runtime import configured, on_one_thread, parallel_map
 from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.pieces import Tokens
+from oovimpute.corpus.sources import Document, Texts
+from oovimpute.result.cache import RowCache
 from oovimpute.result.explanation import Explanation
-from oovimpute.result.stored import Record, record_arrays
+from oovimpute.result.similar import most_similar
+from oovimpute.result.stored import Record, result_arrays
 from oovimpute.vectors.guesses import Evidence
 from oovimpute.vectors.table import Vectors
 
 if TYPE_CHECKING:
     from oovimpute.blend.model import Blend
+    from oovimpute.result.encoding import Encoded
 
 
 class Imputed(Vectors):
@@ -23,8 +29,6 @@ class Imputed(Vectors):
 
     Attributes
     ----------
-    missing : list of str
-        The imputed words: those that the pretrained table lacks. The corpus's come first, by falling count.
     counts : array of shape (len(words),)
         How often each word occurs in the corpus.
     method : str
@@ -38,19 +42,33 @@ class Imputed(Vectors):
     (['stoopid'], [2, 1], 0.5)
     """
 
-    def __init__(self, table: Vectors, record: Record) -> None:
-        self._adopt(table.words, table._index, table.array)
-        self._record = record
-        self.counts, self.method, self.missing = record.counts, record.settings["method"], record.missing
+    def __init__(self, table: Vectors, record: Record, sentences: Callable[[str], str] | None = None) -> None:
+        self._adopt(table._index, table._rows, table._words)
+        self._record, self._sentence_of, self._cache = record, sentences, RowCache(table.dim)
+        self.counts, self.method = record.counts, record.settings["method"]
         self.conventions: list[str] = record.settings.get("conventions", [])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_sentence_of": None}  # The corpus's text stays in this process.
+
+    @lazy
+    def missing(self) -> list[str]:
+        """The imputed words: those that the pretrained table lacks. The corpus's come first, by falling count."""
+        return list(map(self._word, self._record.missing.tolist()))
+
+    @lazy
+    def _table(self) -> Vectors:
+        return table if isinstance(table := self._record.table, Vectors) else table()
 
     @lazy
     def _blend(self) -> "Blend | None":
-        return blend() if callable(blend := self._record.blend) else blend
+        blend = self._record.blend
+        if blend is None and self._answers_any_word():
+            from oovimpute.blend.fitting import fit_on_table
+            from oovimpute.blend.lexicon import Lexicon
 
-    @lazy
-    def _donor_words(self) -> list[str]:
-        return words() if callable(words := self._record.donor_words) else words
+            return fit_on_table(Lexicon.of(self._table), self._record.settings.get("seed", 0))
+        return blend(self._table) if callable(blend) else blend
 
     @lazy
     def _places(self) -> dict[str, int]:
@@ -60,7 +78,15 @@ class Imputed(Vectors):
     def _segmenter(self) -> Callable[[Tokens], Tokens]:
         from oovimpute.corpus.segmenting import Segmenter
 
-        return Segmenter(self._donor_words)
+        return Segmenter(list(self._table))
+
+    @property
+    def _asked(self) -> np.ndarray:
+        return np.arange(len(self)) if self._record.asked is None else self._record.asked
+
+    @property
+    def _is_compact(self) -> bool:
+        return not isinstance(self._rows, np.ndarray)
 
     @property
     def _reading(self) -> Reading:
@@ -71,24 +97,24 @@ class Imputed(Vectors):
 
     @property
     def word_coverage(self) -> float:
-        """The share of the words that the pretrained table had."""
-        return 1 - len(self.missing) / len(self)
+        """The share of the job's words that the pretrained table had."""
+        return 1 - len(self._record.missing) / len(self._asked)
 
     @property
     def token_coverage(self) -> float:
         """The share of the corpus's tokens that the pretrained table had. Without a corpus, that of the words."""
         if not self.counts.any():
             return self.word_coverage
-        return float(1 - self.counts[self.rows(self.missing)].sum() / self.counts.sum())
+        return float(1 - self.counts[self._record.missing].sum() / self.counts.sum())
 
     @property
     def matched_coverage(self) -> float:
         """As `token_coverage`, but with the words that the table has under its `conventions`."""
         unsure, counts = (
-            self.rows(self.missing)[~(self._record.guesses.confidence >= 1)],
+            self._record.missing[~(self._record.guesses.confidence >= 1)],
             self.counts + (not self.counts.any()),
         )
-        return float(1 - counts[unsure].sum() / counts.sum())
+        return float(1 - counts[unsure].sum() / counts[self._asked].sum())
 
     def tokenize(self, text: str) -> list[str]:
         """Split a text as `impute` did: with its `lowercase`, and into the table's words where there are no spaces.
@@ -126,14 +152,14 @@ class Imputed(Vectors):
         """
         guesses, place = self._record.guesses, self._places.get(word_list([word])[0])
         if place is None:
-            if word in self or word in self._model(word).table:
+            if word in self or (self._table.dim and word in self._table):
                 return Explanation(word, "pretrained", (word,), (1.0,), 0.0, 1.0)
             guesses, place = self._model(word).guess([word]), 0
         listed, confidence = guesses.donors[place] >= 0, float(guesses.confidence[place])
         return Explanation(
             word,
             Evidence(guesses.evidence[place]).name.lower(),
-            tuple(self._donor_words[row] for row in guesses.donors[place, listed]),
+            tuple(map(self._table._word, guesses.donors[place, listed].tolist())),
             tuple(guesses.weights[place, listed].tolist()),
             float(guesses.context_weights[place]),
             None if np.isnan(confidence) else confidence,
@@ -157,22 +183,132 @@ class Imputed(Vectors):
         >>> impute({"stupid": [1, 0], "idea": [0, 1]}, ["stupid"]).embed(["Idea"]).tolist()
         [[0.0, 1.0]]
         """
-        words = word_list(words)
-        rows = self.rows(words)
-        vectors, new = self.array[rows], np.flatnonzero(rows < 0)
-        if len(new):
-            blend = self._model(words[new[0]])
-            rows = blend.table.rows(words[i] for i in new)
-            vectors[new] = blend.table.array[rows]
-            if (rows < 0).any():
-                vectors[new[rows < 0]] = blend.guess([words[i] for i in new[rows < 0]]).vectors
+        vectors, is_new, blend = self._look_up(words := word_list(words))
+        if blend is not None:
+            numbers: dict[str, int] = {}
+            places = [numbers.setdefault(words[at], len(numbers)) for at in np.flatnonzero(is_new).tolist()]
+            new = list(numbers)
+            rows = self._cache.rows(
+                [(word, None) for word in new], lambda ats: blend.guess([new[at] for at in ats]).vectors
+            )
+            vectors[is_new] = rows[places]
         return vectors
 
-    def _rows_for(self, words: list[str]) -> np.ndarray:
-        return super()._rows_for(words) if self._record.blend is None else self.embed(words)
+    def encode(self, texts: str | Iterable[Document | None], *, threads: int | None = None) -> np.ndarray:
+        """Give each text the mean of its tokens' vectors.
 
-    def _stored_arrays(self) -> dict[str, np.ndarray]:
-        return record_arrays(self, self._record, self._donor_words, self._blend)
+        A word that is new to this result is imputed from its spelling and its own text, never from the other texts.
+
+        Parameters
+        ----------
+        texts : str, or iterable of texts or of lists of tokens
+        threads : int, optional
+            As in `impute`.
+
+        Returns
+        -------
+        float32 array of shape (len(texts), dim), or (dim,) for one `str`
+            A text with no tokens gets zeros.
+
+        Examples
+        --------
+        >>> impute({"good": [1, 0], "idea": [0, 1]}, ["good"]).encode(["Good idea!", ""]).tolist()
+        [[0.5, 0.5], [0.0, 0.0]]
+        """
+        parts = self._encode(texts, threads, lambda part: part.means())
+        means = np.concatenate(parts or [np.empty((0, self.dim), np.float32)])
+        return means[0] if isinstance(texts, str) else means
+
+    @overload
+    def encode_as_sequence(self, texts: str, *, threads: int | None = None) -> np.ndarray: ...  # type: ignore[overload-overlap]
+    @overload
+    def encode_as_sequence(
+        self, texts: Iterable[Document | None], *, threads: int | None = None
+    ) -> list[np.ndarray]: ...
+    def encode_as_sequence(self, texts: Any, *, threads: int | None = None) -> Any:
+        """Give each token of each text its vector, as `encode` does before it takes their mean.
+
+        Parameters
+        ----------
+        texts, threads
+            As in `encode`.
+
+        Returns
+        -------
+        list of float32 arrays of shape (tokens, dim), or one such array for one `str`
+
+        Examples
+        --------
+        >>> impute({"good": [1, 0], "idea": [0, 1]}, ["good"]).encode_as_sequence(["Good idea!"])[0].tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+        """
+        arrays = [array for part in self._encode(texts, threads, lambda part: part.sequences()) for array in part]
+        return arrays[0] if isinstance(texts, str) else arrays
+
+    def most_similar(self, word: str, k: int = 10) -> list[tuple[str, float]]:
+        """Find the words of the whole pretrained table that are nearest to any word, met before or not.
+
+        A baseline method's result has only the job's own pretrained words, unless it was made with `keep_table`.
+
+        Parameters
+        ----------
+        word : str
+        k : int
+
+        Returns
+        -------
+        list of (word, cosine)
+            The nearest first, and without the word itself.
+
+        Examples
+        --------
+        >>> impute({"giraffe": [1, 0], "idea": [0, 1]}, ["idea"]).most_similar("girafe", k=1)[0][0]
+        'giraffe'
+        """
+        check_count("k", k)
+        return self._most_similar(self.embed([word])[0], k, {word})
+
+    def _most_similar(self, vector: np.ndarray, k: int, without: Collection[str]) -> list[tuple[str, float]]:
+        return most_similar(self._source(), vector, k, without)
+
+    def _encode(self, texts: Any, threads: int | None, finish: Callable[["Encoded"], Any]) -> list[Any]:
+        from oovimpute.result.encoding import chunks, encode_tokens  # By need: it starts numba.
+
+        def encode(chunk: list[Document]) -> Any:
+            return finish(encode_tokens(chunk, reading.tokens(chunk), self._look_up, self._cache))
+
+        reading, texts = self._reading, [texts] if isinstance(texts, str) else texts
+        is_plain = isinstance(texts, list) and all(type(text) is str for text in texts)
+        parts = list(chunks(texts if is_plain else list(reading.documents(Texts(texts)))))
+        if len(parts) < 2 and threads is None:
+            return list(map(encode, parts))
+        with configured(threads, uses_blas=False):
+            return list(parallel_map(partial(on_one_thread, encode), parts))
+
+    def _look_up(self, words: list[str]) -> tuple[np.ndarray, np.ndarray, "Blend | None"]:
+        """Return the words' rows, which of them have none yet, and if any, the blend that can make those."""
+        rows = self.rows(words)
+        vectors, is_new = self._rows[rows], rows < 0
+        if (others := np.flatnonzero(is_new)).size and self._table.dim:
+            rows = self._table.rows([words[at] for at in others.tolist()])
+            vectors[others], is_new[others] = self._table._rows[rows], rows < 0
+        return vectors, is_new, self._model(words[is_new.argmax()]) if is_new.any() else None
+
+    def _rows_for(self, words: list[str]) -> np.ndarray:
+        return self.embed(words) if self._answers_any_word() else super()._rows_for(words)
+
+    def _stored_arrays(self, compact: bool) -> dict[str, np.ndarray]:
+        blend = self._blend if compact or self._record.blend is not None else None
+        return result_arrays(self, self._record, self._table, blend, compact or self._is_compact)
+
+    def _source(self) -> Vectors:
+        if self._table.dim:
+            return self._table
+        known = np.delete(np.arange(len(self)), self._record.missing)
+        return Vectors(map(self._word, known.tolist()), self._rows[known])
+
+    def _answers_any_word(self) -> bool:
+        return self.method == "blend"
 
     def _model(self, word: str) -> "Blend":
         if self._blend is None:

@@ -1,14 +1,15 @@
 """A result as the arrays of an `.oov` file. docs/formats.md lists them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from oovimpute.core.arrays import check_array
+from oovimpute.core.arrays import check_array, check_range
 from oovimpute.core.errors import word_list
-from oovimpute.formats.oov import Stored, json_array
+from oovimpute.formats.oov import Stored, json_array, table_arrays
+from oovimpute.formats.rounding import Rounded, Shared
 from oovimpute.vectors.guesses import LISTED_DONORS, Evidence, Guesses
 from oovimpute.vectors.table import Vectors
 
@@ -19,68 +20,105 @@ _EXPLANATIONS = Guesses._fields[1:]  # All but the vectors, which are the result
 
 
 class Record(NamedTuple):
-    """How a result's rows were made."""
+    """How a result's rows were made. A stored result reads its table and its blend when it first needs them."""
 
     settings: dict[str, Any]  # The method, and what else the job was told.
     counts: np.ndarray
-    missing: list[str]
+    missing: np.ndarray  # The imputed rows.
     guesses: Guesses  # Without their vectors.
-    donor_words: list[str] | Callable[[], list[str]]  # A stored result reads these last two when it needs them.
-    blend: "Blend | Callable[[], Blend] | None"
+    table: Vectors | Callable[[], Vectors]  # The pretrained one. Only the blend keeps its rows, or else `keep_table`.
+    blend: "Blend | Callable[[Vectors], Blend] | None"
     tokenizer: Callable[[str], Iterable[str]] | None = None  # The user's own, which no file can hold.
+    asked: np.ndarray | None = None  # The rows of the user's words, if the whole table is among the others.
 
 
-def record_arrays(
-    result: Vectors, record: Record, donor_words: list[str], blend: "Blend | None"
+def words_only(index: Mapping[str, int]) -> Vectors:
+    return Vectors._checked(index, np.empty((len(index), 0), np.float32))
+
+
+def result_arrays(
+    result: Vectors, record: Record, table: Vectors, blend: "Blend | None", compact: bool
 ) -> dict[str, np.ndarray]:
     arrays = {
         "settings": json_array(record.settings),
         "counts": record.counts,
-        "missing": result.rows(record.missing),
-        "table.words": json_array(donor_words),
+        "missing": record.missing,
         **{f"guesses.{name}": getattr(record.guesses, name) for name in _EXPLANATIONS},
+        **({} if record.asked is None else {"asked": record.asked}),
     }
+    if compact and table.dim:
+        arrays |= _sharing_rows(result, record, table)
+    else:
+        arrays |= table_arrays(result._index, result._rows, compact)
+        if record.asked is None:  # Otherwise the table is the result's first rows.
+            arrays |= table_arrays(table._index, table._rows if table.dim else None, compact, "table.")
     if blend is not None:
         from oovimpute.blend.storage import blend_arrays
 
-        arrays |= blend_arrays(blend)
+        arrays |= blend_arrays(blend, compact)
     return arrays
 
 
+def _sharing_rows(result: Vectors, record: Record, table: Vectors) -> dict[str, np.ndarray]:
+    rows = result._rows
+    if not isinstance(rows, Shared):
+        places, is_variant = table.rows(result), record.guesses.evidence == Evidence.VARIANT
+        places[record.missing[is_variant]] = record.guesses.donors[is_variant, 0]
+        own = np.flatnonzero(places < 0)
+        places[own] = len(table) + np.arange(len(own))
+        rounded = Rounded.of(table._rows)
+        rows = Shared(rounded, Rounded.of(rows[own], rounded.bits), places.astype(np.int32))
+    return {
+        **table_arrays(result._index, rows.own, True),
+        **table_arrays(table._index, rows.table, True, "table."),
+        "places": rows.places,
+    }
+
+
 def holds_result(stored: Stored) -> bool:
-    return bool(stored.keys() - {"words", "array"})
+    return any(not name.startswith(("words", "array", "rounded.")) for name in stored)
 
 
 def read_record(stored: Stored, result: Vectors) -> Record:
     with stored.checking():
-        missing = [result.words[row] for row in stored["missing"].tolist()]
-        guesses = Guesses.of(result.array[:0])
+        missing = check_range(check_array(stored["missing"], np.int64, len(stored["missing"])), len(result))
+        guesses = Guesses.of(np.empty((0, result.dim)))
         for name in _EXPLANATIONS:
             empty = getattr(guesses, name)
-            found = check_array(
-                stored[f"guesses.{name}"], empty.dtype, len(missing), *[LISTED_DONORS][: empty.ndim - 1]
-            )
-            guesses = guesses._replace(**{name: found})
-        if guesses.evidence.max(initial=0) >= len(Evidence):
-            raise ValueError("an explanation is out of range")
+            shape = (len(missing), LISTED_DONORS)[: empty.ndim]
+            guesses = guesses._replace(**{name: check_array(stored[f"guesses.{name}"], empty.dtype, *shape)})
+        check_range(guesses.evidence, len(Evidence))
         settings = {"method": stored.json("method")} if stored.version == 1 else dict(stored.json("settings"))
         word_list([settings["method"]])
         counts = check_array(stored["counts"], np.int64, len(result))
-    blend = partial(_read_blend, stored, result.dim) if "table.array" in stored else None
-    return Record(settings, counts, missing, guesses, partial(_read_donor_words, stored, guesses), blend)
+        asked = check_range(stored["asked"], len(result)) if "asked" in stored else None
+    was_fitted = "blend.fitted_on" in stored or (stored.version == 1 and "table.array" in stored)
+    table, blend = partial(_read_table, stored, result, guesses), partial(_read_blend, stored) if was_fitted else None
+    return Record(settings, counts, missing, guesses, table, blend, None, asked)
 
 
-def _read_donor_words(stored: Stored, guesses: Guesses) -> list[str]:
+def _read_table(stored: Stored, result: Vectors, guesses: Guesses) -> Vectors:
     with stored.checking():
-        words = word_list(stored.json("table.words"))
-        if guesses.donors.max(initial=-1) >= len(words):
-            raise ValueError("an explanation is out of range")
-    return words
+        if isinstance(result._rows, Shared):
+            table = Vectors._checked(stored.index("table."), result._rows.table)
+        elif "asked" in stored:
+            table = first_rows(result, len(result) - len(guesses.evidence))
+        elif "table.array" in stored:
+            table = Vectors._checked(*stored.table("table."))
+        else:
+            table = words_only(stored.index("table."))
+        if table.dim not in (0, result.dim) or table._rows.shape[0] != len(table):
+            raise ValueError("its table has another shape")
+        check_range(guesses.donors, len(table), start=-1)
+    return table
 
 
-def _read_blend(stored: Stored, dim: int) -> "Blend":
+def first_rows(result: Vectors, count: int) -> Vectors:
+    return Vectors._checked(dict(zip(result, range(count), strict=False)), result._rows[:count])
+
+
+def _read_blend(stored: Stored, table: Vectors) -> "Blend":
     from oovimpute.blend.storage import restore_blend  # By need: it starts numba.
 
     with stored.checking():
-        index, array = stored.table("table.")
-        return restore_blend(Vectors._checked(index, check_array(array, np.float32, len(index), dim)), stored)
+        return restore_blend(table, stored)

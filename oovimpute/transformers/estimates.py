@@ -9,7 +9,7 @@ from oovimpute.baselines.single_source import mix_by_ngrams
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.ridge import fit_ridge
 from oovimpute.blend.space import Space
-from oovimpute.blend.usage import fit_usage
+from oovimpute.blend.usage import Usage
 from oovimpute.transformers.training_set import TrainingSet
 from oovimpute.vectors.table import Vectors
 
@@ -45,12 +45,11 @@ def _regress(
     truth: np.ndarray, table: Vectors, centre: np.ndarray, training: TrainingSet, pieces: list[np.ndarray]
 ) -> np.ndarray:
     """Learn on the hidden tokens a weight for each kind of evidence, and then a linear correction."""
-    count, lexicon = len(truth), Lexicon(table)
+    count, lexicon = len(truth), Lexicon.of(table)
     evidence = [*pieces, mix_by_ngrams(lexicon, training.forms).vectors - centre]
     if np.count_nonzero(table.rows(training.corpus.words) >= 0) >= FEWEST_HIDDEN:
-        usage = fit_usage(lexicon, training.corpus, np.random.default_rng(training.seed))
-        assert usage.contexts is not None
-        evidence.append(usage.contexts.predict(usage.ranges(training.forms)) * np.float32(lexicon.usual_length))
+        usage = Usage(lexicon, training.corpus, np.random.default_rng(training.seed))
+        evidence.append(usage.contexts_of(training.forms).directions * np.float32(lexicon.usual_length))
     flat = np.stack([part[:count].ravel() for part in evidence])
     weights = np.linalg.lstsq(flat @ flat.T, flat @ truth.ravel(), rcond=1e-6)[0]
     draft = reduce(np.add, map(np.multiply, weights, evidence))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import numpy as np
@@ -49,14 +49,10 @@ def _marker(words: list[str]) -> str | None:
 class Conventions:
     """`names` lists them for people, and `row` applies them."""
 
-    def __init__(self, index: dict[str, int]) -> None:
-        keys = list(index)
-        self.words, marker = bare_words(keys), _marker(keys)
-        self._index = index if marker is None else _with_bare_words(index, self.words, marker)
-        # Special tokens say nothing of how words are written.
-        text = re.sub(r"\n(?:<.*>|\[.*\])(?=\n)", "", "\n".join(["", *self.words, ""]))
-        counts = np.bincount(code_points(text))
-        self._letters = letters = Counter({chr(code): int(counts[code]) for code in np.flatnonzero(counts).tolist()})
+    def __init__(self, index: Mapping[str, int], letters: Counter[str], marker: str | None) -> None:
+        """`letters` counts the characters of the words, less any `marker`. `of` finds both."""
+        self.marker, self.letters = marker, letters
+        self._index = index if marker is None else _with_bare_words(index, bare_words(list(index)), marker)
         lower, upper = (sum(n for letter, n in letters.items() if test(letter)) for test in (str.islower, str.isupper))
         self._case = str.lower if upper <= lower / 500 else str.upper if lower <= upper / 500 else None
         self.is_cased = self._case is None
@@ -71,8 +67,10 @@ class Conventions:
         self._has_digits = bool(digits)
 
         self._joiner = (
-            max("_- ", key=letters.__getitem__) if max(map(letters.__getitem__, "_- ")) > len(keys) / 1000 else None
+            max("_- ", key=letters.__getitem__) if max(map(letters.__getitem__, "_- ")) > len(index) / 1000 else None
         )
+        unused = "".join(mark for mark in "_-" if not letters[mark])
+        self._rewrites_ascii = re.compile(f"[ '{'0-9' * bool(self._mask)}{unused}]").search
         self._splits = any(clitic in self._index for clitic in ("'s", "n't", "'re", "'ll", "l'", "'S"))
         self._placeholders = {
             pattern: self._index[name]
@@ -88,9 +86,9 @@ class Conventions:
             "lower case": self._case is str.lower and lower,
             "upper case": self._case is str.upper,
             "accents as separate marks (NFD)": self._form == "NFD",
-            f"no {' or '.join(dropped)}": dropped,
+            f"{' and '.join(dropped)} written without marks": dropped,
             f"digits masked as {self._mask}": self._mask,
-            "no digits": not digits and not self._mask and len(keys) >= FEWEST_TO_TELL,
+            "no digits": not digits and not self._mask and len(index) >= FEWEST_TO_TELL,
             marker: marker,
             "contractions split": self._splits,
             f"phrases joined by {self._joiner!r}": self._joiner in ("_", " "),
@@ -98,15 +96,24 @@ class Conventions:
         }
         self.names = [str(name) for name, holds in named.items() if holds]
 
+    @classmethod
+    def of(cls, index: Mapping[str, int], keys: list[str]) -> "Conventions":
+        # Special tokens say nothing of how words are written.
+        text = re.sub(r"\n(?:<.*>|\[.*\])(?=\n)", "", "\n".join(["", *bare_words(keys), ""]))
+        counts = np.bincount(code_points(text))
+        letters = Counter({chr(code): int(counts[code]) for code in np.flatnonzero(counts).tolist()})
+        return cls(index, letters, _marker(keys))
+
     def row(self, word: str) -> int:
         """Return the row of a word as the table would write it, or -1."""
         if (row := self._index.get(word, -1)) >= 0 or len(word) > LONGEST_NORMALISED:
             return row
         if word.isascii() and word.isalpha():
             return self._index.get(self._case(word), -1) if self._case else -1
-        for form in self._forms(word):
-            if form in self._index:
-                return self._index[form]
+        is_plain = word.isascii() and not self._rewrites_ascii(word)
+        for form in [self._case(word) if self._case else word] if is_plain else self._forms(word):
+            if (row := self._index.get(form, -1)) >= 0:
+                return row
         return next((row for pattern, row in self._placeholders.items() if pattern.fullmatch(word)), -1)
 
     def parts(self, word: str) -> tuple[str, ...]:
@@ -135,7 +142,7 @@ class Conventions:
             word = "".join(map(narrow, word))
             yield (word := self._case(word) if self._case else word)
         if self._joiner is not None:
-            word = "".join(self._joiner if c == " " or (c in "_-" and not self._letters[c]) else c for c in word)
+            word = "".join(self._joiner if c == " " or (c in "_-" and not self.letters[c]) else c for c in word)
         yield unicodedata.normalize(self._form, word := self.masked(word))
         if not word.isascii():
             for choice in (0, -1):
@@ -149,9 +156,9 @@ class Conventions:
     def _spell(self, letter: str) -> tuple[str, ...]:
         """Return how the table writes a letter that it never uses."""
         plain = _plain(letter)
-        if plain == letter or self._letters[letter] > self._letters[plain[:1]] / 50_000 or self._form == "NFD":
+        if plain == letter or self.letters[letter] > self.letters[plain[:1]] / 50_000 or self._form == "NFD":
             return ()
-        is_dropped = letter in _MERE_ACCENTS or not plain or self._letters[plain[0]] >= FEWEST_TO_TELL
+        is_dropped = letter in _MERE_ACCENTS or not plain or self.letters[plain[0]] >= FEWEST_TO_TELL
         if letter in _DIGRAPHS:
             has_digraphs = "fuer" in self._index or "ueber" in self._index
             return (_DIGRAPHS[letter], plain) if is_dropped and not has_digraphs else (_DIGRAPHS[letter],)
@@ -171,9 +178,9 @@ def narrow(letter: str) -> str:
     return unicodedata.normalize("NFKC", letter) if is_styled else letter
 
 
-def _with_bare_words(index: dict[str, int], words: list[str], marker: str) -> dict[str, int]:
+def _with_bare_words(index: Mapping[str, int], words: list[str], marker: str) -> dict[str, int]:
     """Of a word's several tags the first wins. A word with several prefixes is in several languages, and none does."""
     rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
     if "prefix" in marker:
         rows = {word: rows[word] for word, count in Counter(words).items() if count == 1}
-    return rows | index
+    return rows | dict(index)

@@ -41,10 +41,11 @@ def read_vectors(source: Source, request: Request, normalize: bool = False) -> t
         )
         if request.is_whole and not normalize:
             return table, None
-        index, array = (table._index, table.array) if request.is_whole else request.select(table._index, table.array)
+        index, array = (table._index, table._rows) if request.is_whole else request.select(table._index, table._rows)
         ngrams, stored = table._fasttext, None
     if normalize:  # In place if the rows are ours, so that the table is never held twice.
-        return Vectors._checked(index, unit_rows(array, out=array if array.flags.writeable else None)), None
+        rows = array[:]
+        return Vectors._checked(index, unit_rows(rows, out=rows if rows.flags.writeable else None)), None
     return Vectors._checked(index, array, ngrams), stored
 
 

@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oovimpute.core.arrays import as_rows, first_bad_row
+from oovimpute.core.arrays import as_rows, first_bad_row, read_only
 from oovimpute.core.errors import OovImputeError, check_count, excerpt, require, warn, word_list
+from oovimpute.core.protocols import Rows
 from oovimpute.formats.ngrams import Model
-from oovimpute.formats.writing import save
+from oovimpute.formats.oov import table_arrays
+from oovimpute.formats.word_index import WordIndex
+from oovimpute.formats.writing import save_oov, save_table, suffix_of
 from oovimpute.vectors.special import PADDING
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
+    from model2vec import StaticModel
     from spacy import Language
     from torch.nn import Embedding
 
@@ -46,47 +50,59 @@ class Vectors(Mapping[str, np.ndarray]):
         words = word_list(words)
         with np.errstate(over="ignore"):
             array = np.ascontiguousarray(as_rows(array, "array"), np.float32)
-        self._adopt(words, dict(zip(words, range(len(words)), strict=True)), array)
-        if len(self._words) != len(self._array):
-            raise OovImputeError(f"there are {len(self._words):,} words but {len(self._array):,} rows")
-        if len(self._index) != len(self._words):
-            raise OovImputeError(f"the word {excerpt(Counter(self._words).most_common(1)[0][0])} is repeated")
-        if (bad := first_bad_row(self._array)) is not None:
-            raise OovImputeError(f"the vector of {excerpt(self._words[bad])} holds a value that isn't finite")
+        self._adopt(dict(zip(words, range(len(words)), strict=True)), array, words)
+        if len(words) != len(array):
+            raise OovImputeError(f"there are {len(words):,} words but {len(array):,} rows")
+        if len(self._index) != len(words):
+            raise OovImputeError(f"the word {excerpt(Counter(words).most_common(1)[0][0])} is repeated")
+        if (bad := first_bad_row(array)) is not None:
+            raise OovImputeError(f"the vector of {excerpt(words[bad])} holds a value that isn't finite")
 
     @staticmethod
-    def _checked(index: dict[str, int], array: np.ndarray, ngrams: Model | None = None) -> "Vectors":
+    def _checked(index: Mapping[str, int], rows: Rows, ngrams: Model | None = None) -> "Vectors":
         """Wrap what a reader has already checked, sparing a second pass over a large table."""
         vectors = Vectors.__new__(Vectors)
-        vectors._adopt(list(index), index, array)
+        vectors._adopt(index, rows)
         vectors._fasttext = ngrams
         return vectors
 
-    def _adopt(self, words: list[str], index: dict[str, int], array: np.ndarray) -> None:
-        self._words, self._index, self._array = words, index, array.view()
-        self._array.flags.writeable = False
+    def _adopt(self, index: Mapping[str, int], rows: Rows, words: list[str] | None = None) -> None:
+        # A compact file's `words` and `array` are made only if they are asked for, so lookups go by these two.
+        self._index, self._rows = index, read_only(rows) if isinstance(rows, np.ndarray) else rows
+        self._words, self._array = words, self._rows if isinstance(self._rows, np.ndarray) else None
+        self._reusable: dict[object, Any] = {}  # What one job worked out from these rows alone, for the next.
 
     def __deepcopy__(self, _: object) -> "Vectors":
         return self  # Nothing in it changes, and scikit-learn's `clone` would copy gigabytes.
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_words", "_array", "_reusable")}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._array.flags.writeable = False
+        self._adopt(self._index, self._rows)
 
     @property
     def words(self) -> list[str]:
         """The words, in the order of the rows. Don't change this list."""
+        if self._words is None:
+            self._words = list(self._index)
         return self._words
 
     @property
     def array(self) -> np.ndarray:
-        """The rows: read-only float32, of shape (len(words), dim)."""
+        """The rows: read-only float32, of shape (len(words), dim). Those of a compact file are unpacked for it."""
+        if self._array is None:
+            self._array = read_only(self._rows[:])
         return self._array
 
     @property
     def dim(self) -> int:
         """The length of a row."""
-        return int(self._array.shape[1])
+        return int(self._rows.shape[1])
+
+    def _word(self, row: int) -> str:
+        return self._index.word(row) if isinstance(self._index, WordIndex) else self.words[row]
 
     @property
     def has_subwords(self) -> bool:
@@ -94,16 +110,16 @@ class Vectors(Mapping[str, np.ndarray]):
         return self._fasttext is not None and self._fasttext.longest > 0
 
     def __getitem__(self, word: str) -> np.ndarray:
-        return self._array[self._index[word]]
+        return self._rows[self._index[word]]
 
     def __contains__(self, word: object) -> bool:
         return word in self._index
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._words)
+        return iter(self._index)
 
     def __len__(self) -> int:
-        return len(self._words)
+        return len(self._index)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Mapping):
@@ -116,7 +132,7 @@ class Vectors(Mapping[str, np.ndarray]):
     @property
     def word_index(self) -> dict[str, int]:
         """Each word's id as Keras counts them: from 1, which leaves row 0 of `matrix()` for padding."""
-        return {word: number for number, word in enumerate(self._words, 1)}
+        return {word: number for number, word in enumerate(self._index, 1)}
 
     def rows(self, words: Iterable[str]) -> np.ndarray:
         """Find words.
@@ -159,7 +175,7 @@ class Vectors(Mapping[str, np.ndarray]):
         [[2.0], [1.0]]
         """
         if vocabulary is None:
-            return np.pad(self._array, ((1, 0), (0, 0)))
+            return np.pad(self.array, ((1, 0), (0, 0)))
         words = word_list(vocabulary, "vocabulary")
         ids = _ids_of(vocabulary) if isinstance(vocabulary, Mapping) else np.arange(len(words))
         matrix = np.zeros((ids.max(initial=-1) + 1, self.dim), np.float32)
@@ -168,7 +184,7 @@ class Vectors(Mapping[str, np.ndarray]):
 
     def _rows_for(self, words: list[str]) -> np.ndarray:
         rows, vectors = self.rows(words), np.zeros((len(words), self.dim), np.float32)
-        vectors[rows >= 0] = self._array[rows[rows >= 0]]
+        vectors[rows >= 0] = self._rows[rows[rows >= 0]]
         if (absent := (rows < 0) & np.array([not PADDING.fullmatch(word) for word in words], bool)).any():
             warn(
                 f"{absent.sum():,} of the vocabulary's words have no vector and get zeros, such as "
@@ -176,7 +192,7 @@ class Vectors(Mapping[str, np.ndarray]):
             )
         return vectors
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | PathLike[str], *, compact: bool = False) -> None:
         """Write a file: whole, or not at all.
 
         Parameters
@@ -184,15 +200,27 @@ class Vectors(Mapping[str, np.ndarray]):
         path : str or Path
             It ends in `.txt` (GloVe), `.vec` or `.bin` (word2vec text or binary), perhaps with `.gz`, `.bz2`, `.xz`
             or `.zst`; or in `.oov`, which keeps all of a result.
+        compact : bool
+            Write a small `.oov` file for serving, with rounded rows and nothing to build on opening.
 
         Examples
         --------
         >>> Vectors(["a"], [[1, 2]]).save("vectors.vec")  # doctest: +SKIP
         """
-        save(path, self._words, self._array, self._stored_arrays)
+        if suffix_of(path, compact) == ".oov":
+            save_oov(path, lambda: self._stored_arrays(compact))
+        else:
+            save_table(path, self.words, self.array)
 
-    def _stored_arrays(self) -> dict[str, np.ndarray]:
-        return {}
+    def _stored_arrays(self, compact: bool) -> dict[str, np.ndarray]:
+        return table_arrays(self._index, self._rows, compact)
+
+    def _source(self) -> "Vectors":
+        """Return the rows that weren't imputed."""
+        return self
+
+    def _answers_any_word(self) -> bool:
+        return False
 
     def to_gensim(self) -> "KeyedVectors":
         """Hand the vectors to gensim.
@@ -200,15 +228,38 @@ class Vectors(Mapping[str, np.ndarray]):
         Returns
         -------
         gensim.models.KeyedVectors
-            A copy.
+            A copy. That of a result of the blend answers for any word, as gensim's fastText vectors do, and its
+            `most_similar` searches the whole pretrained table.
 
         Examples
         --------
         >>> vectors.to_gensim().most_similar("stoopid")  # doctest: +SKIP
         """
-        keyed = require("gensim.models", "to_gensim", "gensim").KeyedVectors(self.dim)
-        keyed.add_vectors(list(self._words), self._array)
-        return keyed
+        require("gensim.models", "to_gensim", "gensim")
+        from oovimpute.vectors.handover.gensim_vectors import to_gensim
+
+        return to_gensim(self)
+
+    def to_model2vec(self, model: "StaticModel | None" = None) -> "StaticModel":
+        """Make a model2vec model, which sentence-transformers can load once it is saved.
+
+        Parameters
+        ----------
+        model : model2vec.StaticModel, optional
+            The model that was the pretrained table. The result is then a copy of it with the new words added.
+
+        Returns
+        -------
+        model2vec.StaticModel
+
+        Examples
+        --------
+        >>> impute(model, "train.csv").to_model2vec(model).save_pretrained("mine")  # doctest: +SKIP
+        """
+        require("model2vec", "to_model2vec")
+        from oovimpute.vectors.handover.static_model import extended, from_words
+
+        return from_words(self) if model is None else extended(model, self)
 
     def to_torch(self, vocabulary: Vocabulary | None = None, *, freeze: bool = True) -> "Embedding":
         """Hand the vectors to PyTorch.
@@ -242,12 +293,15 @@ class Vectors(Mapping[str, np.ndarray]):
         padding = next((at for at in [*named, 0] if at < len(matrix) and not matrix[at].any()), None)
         return torch.nn.Embedding.from_pretrained(torch.from_numpy(matrix), freeze=freeze, padding_idx=padding)
 
-    def to_spacy(self, nlp: "Language") -> "Language":
-        """Make a copy of these the vectors of a spaCy pipeline, in place of any that it has.
+    def to_spacy(self, nlp: "Language", *, replace: bool = False) -> "Language":
+        """Add these vectors to a spaCy pipeline's own. With a result of the blend, every token then has one.
 
         Parameters
         ----------
         nlp : spacy.Language
+        replace : bool
+            Drop the pipeline's vectors. Vectors of another space do that anyway, unless a component was trained on the
+            old ones: that is an error.
 
         Returns
         -------
@@ -258,10 +312,10 @@ class Vectors(Mapping[str, np.ndarray]):
         --------
         >>> vectors.to_spacy(spacy.blank("en"))("a stoopid idea").vector  # doctest: +SKIP
         """
-        vectors = require("spacy.vectors", "to_spacy", "spacy").Vectors
-        strings = nlp.vocab.strings
-        nlp.vocab.vectors = vectors(strings=strings, data=self._array.copy(), keys=[*map(strings.add, self._words)])
-        return nlp
+        require("spacy.vectors", "to_spacy", "spacy")
+        from oovimpute.vectors.handover.spacy_vectors import to_spacy
+
+        return to_spacy(self, nlp, replace)
 
 
 def _ids_of(vocabulary: Mapping[str, int]) -> np.ndarray:

@@ -133,7 +133,7 @@ def test_embed_keeps_old_rows_and_ignores_its_batch(language, fitted):
     words = ["stoopid", "flower", "flowerz", "x" * 5000, "\ud800"]
     together = fitted.embed(words)
     np.testing.assert_array_equal(together[:2], [fitted["stoopid"], language.table["flower"]])
-    np.testing.assert_allclose(together, [fitted.embed([word])[0] for word in words], atol=1e-4)
+    np.testing.assert_array_equal(together[2:], [fitted._blend.guess([word]).vectors[0] for word in words[2:]])
     assert "flowerz" not in fitted
 
 
@@ -186,3 +186,22 @@ def test_memory_is_linear_in_the_dimension(language):
     result, peak = impute(table, ["apple stoopid"]), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (result.explain("stoopid").donors[0], peak < 4 * 16_384**2 / 4) == ("stupid", True)
+
+
+def test_nothing_is_fitted_until_a_word_needs_it(language, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr("oovimpute.blend.fitting.learn_errors")
+        (result := impute(dict(language.table), ["Apple sun"])).save(tmp_path / "result.oov")
+        assert result.embed(["flower"]).tobytes() == language.table["flower"].tobytes()
+    assert result.explain("flowerz") == load(tmp_path / "result.oov").explain("flowerz")
+    assert result.explain("flowerz").donors[0] == "flower"
+
+
+def test_a_second_job_reuses_the_table_unless_its_rows_changed(language):
+    words = [*language.table.words[:300], *(word * 2 for word in language.table.words[300:])]  # As if by frequency.
+    table = Vectors(words, rows := language.table.array.copy())
+    first, second = (impute(table, words=[word]) for word in ("stoopid", "flowerz"))
+    assert second._blend is first._blend
+    assert second == impute(Vectors(words, rows), words=["flowerz"])
+    rows *= 2
+    np.testing.assert_allclose(impute(table, words=["stoopid"])["stoopid"], 2 * first["stoopid"], rtol=1e-3, atol=1e-3)

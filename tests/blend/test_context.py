@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from oovimpute import read_corpus
 from oovimpute.blend.context.occurrences import Occurrences
-from oovimpute.blend.context.window_kernels import VIEWS, add_contexts
+from oovimpute.blend.context.window_kernels import REACH, VIEWS, add_contexts, keep_neighbours
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=40), min_size=1, max_size=3)
 
@@ -16,17 +16,17 @@ def test_the_sums_of_contexts(documents, view):
     corpus, rng = read_corpus(documents), np.random.default_rng(0)
     count, (before, after) = len(corpus.words), VIEWS[view]
     slots, salience, table = np.append(np.arange(count) - 1, -1), rng.random(count), rng.random((count, 75), np.float32)
-    expected, sums = np.zeros((count, 75)), np.zeros((count, 75), np.float32)
+    expected, sums = np.zeros((count, 75)), tuple(np.zeros((len(VIEWS), count, 75), np.float32))
     for ids in np.split(corpus.ids, corpus.bounds[1:-1]):
         for at, word in enumerate(ids):
             for near in range(max(at - before, 0), min(at + after + 1, len(ids))):
                 if ids[near] != word and slots[ids[near]] >= 0:
-                    weight = salience[ids[near]] * 4 / (3 + abs(near - at)) if before and after else 1
+                    weight = salience[slots[ids[near]]] * 4 / (3 + abs(near - at)) if before and after else 1
                     expected[word] += weight * table[slots[ids[near]]]
     occurrences = Occurrences(corpus, slots[:-1], count)
     for runs, windows in occurrences.windows(corpus, occurrences.ranges(np.arange(count))):
-        add_contexts(sums, runs, windows, slots, salience, view, table)
-    np.testing.assert_allclose(sums, expected, rtol=1e-4)
+        add_contexts(sums, runs, windows, slots, salience, (table,) * len(VIEWS))
+    np.testing.assert_allclose(sums[view], expected, rtol=1e-4)
 
 
 @given(DOCUMENTS)
@@ -38,5 +38,25 @@ def test_the_nearness_of_two_words(documents):
         [min((abs(a - b) for a in first[:8] for b in second if a != b), default=np.inf) for second in places]
         for first in places
     ]
-    found = occurrences.nearness(occurrences.ranges(words), np.tile(words, (len(words), 1)))
-    np.testing.assert_allclose(found, np.maximum(0, 1 - np.log(gaps) / 12), rtol=1e-5)
+    found = occurrences.gaps(occurrences.ranges(words), np.tile(words, (len(words), 1)))
+    np.testing.assert_allclose(found, gaps)
+
+
+@given(DOCUMENTS)
+def test_the_neighbours_are_the_rarest_and_closest_words(documents):
+    corpus = read_corpus(documents)
+    words, rarity = np.arange(len(corpus.words)), np.random.default_rng(0).random(len(corpus.words) + 1)
+    scores = np.full((len(words), len(words)), -np.inf)
+    for ids in np.split(corpus.ids, corpus.bounds[1:-1]):
+        for a, b in np.ndindex(len(ids), len(ids)):
+            if 0 < abs(a - b) <= REACH:
+                scores[ids[a], ids[b]] = max(scores[ids[a], ids[b]], rarity[ids[b]] - 0.8 * np.log(abs(a - b)))
+    occurrences, best = (
+        Occurrences(corpus, words, len(words)),
+        (np.full((len(words), 3), -1), np.full((len(words), 3), -np.inf)),
+    )
+    for runs, windows in occurrences.windows(corpus, occurrences.ranges(words)):
+        keep_neighbours(best, runs, windows, np.append(words, -1), rarity)
+    assert [[n for n in kept if n >= 0] for kept in best[0]] == [
+        [n for n in np.argsort(-s)[:3] if s[n] > -99] for s in scores
+    ]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from plain import edit_distance
 
 from oovimpute import OovImputeError, Vectors, evaluate, impute, load
-from oovimpute.blend.roles import ROLES, roles_of
+from oovimpute.blend.roles import ROLES, role_of
 from oovimpute.blend.spelling.errors import ErrorModel
 from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.index import SpellingIndex
@@ -31,7 +31,7 @@ def by_frequency(rows):
 
 def test_the_error_model_learns_edits_in_their_context():
     meant = ["physics", "photo", "graph", "elephant", "phone", "paper", "apple"]
-    index = SpellingIndex(meant, np.arange(len(meant)))
+    index = SpellingIndex.of(meant, np.arange(len(meant)))
     evidence = (fold(["fysics", "foto", "graf", "elefant"]), np.arange(4)[:, None], np.ones((4, 1)))
     words, donors = fold(["fone", "fafer", "aple", "apxle", "phone"]), np.array([[4], [5], [6], [6], [4]])
     before, after = (ErrorModel.of(index, *some).costs(index, words, donors)[:, 0] for some in ([], [evidence]))
@@ -110,9 +110,19 @@ def test_a_variant_never_gives_a_hidden_word_its_own_vector(language):
         ("symbol", "😂 ❤️ →"),
     ],
 )
-def test_roles(role, words):
-    assert {list(ROLES)[at] for at in roles_of(words.split())} == {role}
-    assert set(roles_of(["word", "don't", "f**k", "1d10t", "snake_case", "C++"])) == {-1}
+def test_roles(fitted, role, words):
+    lexicon = fitted._blend.lexicon
+    assert {list(ROLES)[role_of(lexicon, word)] for word in words.split()} == {role}
+    assert {role_of(lexicon, word) for word in ["word", "don't", "f**k", "1d10t", "snake_case", "C++", "@pple"]} == {-1}
+
+
+@pytest.mark.parametrize("word", ["#Flower", "“flower", "flower”", "(flower)"])
+def test_a_word_inside_marks_is_its_own_first_donor(fitted, word):
+    assert (fitted.explain(word).donors, fitted.explain(word).confidence < 1) == (("flower",), True)
+
+
+def test_signs_and_digits_alone_are_no_disguise():
+    assert "ioc" not in impute({"ioc": [1, 0], "10c": [0, 1]}, words=["10¢"]).explain("10¢").donors
 
 
 def test_tokens_of_one_role_lie_together_and_keep_their_words(language):
@@ -131,7 +141,7 @@ def test_tokens_of_one_role_lie_together_and_keep_their_words(language):
 )
 def test_the_near_words_match_a_plain_search(words, word):
     words, (word,) = list(dict.fromkeys(fold(words).strings())), fold([word]).strings()
-    found = SpellingIndex(words, np.arange(len(words))).near(fold([word]), np.array([-1]))[0]
+    found = SpellingIndex.of(words, np.arange(len(words))).near(fold([word]), np.array([-1]))[0]
     costs = {row: 4 * edit_distance(word, other) + np.log(row + 10) for row, other in enumerate(words)}
     reach = [row for row in costs if edit_distance(word, words[row]) <= min(3, (len(word) + 2) // 3)]
     assert found[found >= 0].tolist() == sorted(reach, key=costs.get)

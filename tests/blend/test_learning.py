@@ -3,7 +3,8 @@ import pytest
 
 from oovimpute import impute
 from oovimpute.blend import features, network, ranker, ridge
-from oovimpute.blend.space import normalised, principal_axes
+from oovimpute.blend.product_kernels import multiply
+from oovimpute.blend.space import Space, normalised, principal_axes
 
 
 def test_ridge_leaves_each_row_out(monkeypatch):
@@ -14,32 +15,57 @@ def test_ridge_leaves_each_row_out(monkeypatch):
     np.testing.assert_allclose(ridge.fit_ridge_leaving_out(inputs, targets)[1][0], inputs[0] @ expected, atol=1e-5)
 
 
-def test_the_networks_gradient_matches_finite_differences():
-    random = np.random.default_rng(0)
-    layers = [random.standard_normal(layer.shape) for layer in network.new_layers([3, 5, 1], random)]
-    inputs, nudges = random.standard_normal((7, 3)), [1e-6 * random.standard_normal(x.shape) for x in layers]
-    outputs, backward = network.forward(layers, inputs)
-    moved = network.forward([x + nudge for x, nudge in zip(layers, nudges, strict=True)], inputs)[0]
-    predicted = sum((g * nudge).sum() for g, nudge in zip(backward(np.ones_like(outputs)), nudges, strict=True))
-    assert predicted == pytest.approx((moved - outputs).sum(), rel=1e-3)
+def plain_network(layers, inputs):
+    return (np.maximum(inputs @ layers[0].astype(float) + layers[1], 0) @ layers[2] + layers[3])[..., 0]
+
+
+def random_layers(rng):
+    return tuple(0.2 * rng.standard_normal(shape, np.float32) for shape in network.layer_shapes(6))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 7, 16), (3, 70, 63), (66, 9, 64), (7, 300, 300)])
+def test_products_match_numpys_whatever_the_batch(shape):
+    left, right = (np.random.default_rng(0).standard_normal(part, np.float32) for part in (shape[:2], shape[1:]))
+    np.testing.assert_allclose(product := multiply(left, right), left.astype(float) @ right, atol=1e-4)
+    assert multiply(left[-1:], right).tobytes() == product[-1].tobytes()
 
 
 def test_the_rankers_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
-    layers = [0.3 * rng.standard_normal(layer.shape) for layer in network.new_layers([6, 5, 1], rng)]
-    inputs, real = 0.3 * rng.random((9, 4, 6)), rng.random((9, 4)) < 0.8
-    directions, truth = normalised(rng.standard_normal((9, 5, 7))), normalised(rng.standard_normal((9, 7)))
+    layers, inputs, real = random_layers(rng), 0.3 * rng.random((30, 4, 6), np.float32), rng.random((30, 4)) < 0.8
+    directions, truth = normalised(rng.standard_normal((30, 5, 7))), normalised(rng.standard_normal((30, 7)))
+    np.testing.assert_allclose(network.forward(layers, inputs), plain_network(layers, inputs), atol=1e-5)
 
     def loss(layers):
-        return -(ranker.mix_donors(layers, real - 1, inputs, directions).direction * truth).sum()
+        weights = np.exp(plain_network(layers, inputs) + 7 * inputs[..., 0] - 3 * inputs[:, :1, 0] - 2) * real
+        return -(normalised(np.einsum("nk,nkd->nd", weights, directions[:, :-1]) + directions[:, -1]) * truth).sum()
 
     grams, cosines = directions @ directions.transpose(0, 2, 1), np.einsum("nkd,nd->nk", directions, truth)
-    for layer, gradient in zip(layers, ranker.loss_gradient(layers, inputs, real, grams, cosines), strict=True):
+    gradients, layers = ranker.loss_gradient(layers, inputs, real, grams, cosines), [x.astype(float) for x in layers]
+    before = loss(layers)
+    for layer, gradient in zip(layers, gradients, strict=True):
         for place in np.ndindex(layer.shape):
-            before = loss(layers)
             layer[place] += 1e-6
-            assert (loss(layers) - before) / 1e-6 == pytest.approx(gradient[place], abs=1e-5)
+            assert (loss(layers) - before) / 1e-6 == pytest.approx(gradient[place], abs=1e-4)
             layer[place] -= 1e-6
+
+
+@pytest.mark.parametrize("dim", [3, 50])
+def test_the_direction_kernels_match_their_plain_twins(dim):
+    rng = np.random.default_rng(0)
+    table, contexts, truth = (rng.standard_normal((count, dim), np.float32) + 0.3 for count in (30, 4, 4))
+    space, donors, votes = (
+        Space.around(table, np.arange(30)),
+        rng.integers(-1, 30, (4, 6)),
+        0.1 + rng.random((4, 6), np.float32),
+    )
+    plain = normalised(normalised(table) - space.centre)[donors] * (donors >= 0)[..., None]
+    consensus, rows = (votes[..., None] * plain).sum(axis=1), np.concatenate([plain, contexts[:, None]], axis=1)
+    probes = np.array([contexts, truth, np.tile(normalised(space.centre), (4, 1)), consensus, plain[:, 0]])
+    found = space.compare(donors, votes, contexts, truth, grams := np.empty((4, 7, 7), np.float32))
+    np.testing.assert_allclose(space.sums(donors, votes), consensus, atol=1e-5)
+    np.testing.assert_allclose(found, np.einsum("pnd,nkd->pnk", probes, rows), atol=1e-4)
+    np.testing.assert_allclose(grams, rows @ rows.transpose(0, 2, 1), atol=1e-4)
 
 
 def test_the_sketch_of_wide_rows_finds_their_axes():
@@ -55,7 +81,7 @@ def test_a_feature_is_one_function(language):
         return np.arange(c.donors.shape[1]) == 0
 
     try:
-        weights = impute(language.table, words=["stoopid"])._blend.ranker[0]
+        weights = impute(dict(language.table), words=["stoopid"])._blend.ranker[0]
         assert len(weights) == features.NAMES.index("is_first") + 1
     finally:
         features.NAMES.pop(), features._FUNCTIONS.pop()

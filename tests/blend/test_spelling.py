@@ -20,7 +20,7 @@ from oovimpute.blend.spelling.likeness_kernels import Pair
     )
 )
 def test_the_index_finds_every_word_one_slip_away_but_the_hidden_one(words):
-    found = SpellingIndex(words, np.arange(len(words))[::-1]).match(fold(words), np.arange(len(words)))
+    found = SpellingIndex.of(words, np.arange(len(words))[::-1]).match(fold(words), np.arange(len(words)))
     for word, donors, features in zip(words, found.donors, found.features, strict=True):
         slips = {words[row] for row in donors[features[:, Pair.ONE_SLIP] == 1]}
         assert slips == {other for other in words if edit_distance(word, other) == 1}
@@ -59,7 +59,7 @@ def plain_cost(word, donor):
 )
 def test_the_likeness_kernel_matches_its_plain_twin(words, word):
     words, (word,) = list(dict.fromkeys(fold(words).strings())), fold([word]).strings()
-    found = SpellingIndex(words, np.arange(len(words))).match(fold([word]))
+    found = SpellingIndex.of(words, np.arange(len(words))).match(fold([word]))
     for row, pair in zip(found.donors[0][found.donors[0] >= 0], found.features[0], strict=False):
         donor = words[row]
         prefix, suffix = len(commonprefix([word, donor])), len(commonprefix([word[::-1], donor[::-1]]))  # noqa: RUF071
@@ -78,5 +78,13 @@ def test_the_likeness_kernel_matches_its_plain_twin(words, word):
         assert {name: pair[name] for name in expected} == pytest.approx({k: float(v) for k, v in expected.items()}), (
             donor
         )
-        # The kernel leaves a common start and end out, which can hide a slightly cheaper path.
-        assert cost <= round(2 ** (3 * pair[Pair.EDIT_COST]) - 1) < cost + 16
+        # The kernel leaves a common start and end out, which can hide a slightly cheaper path. Far words get a guess.
+        found_cost = round(2 ** (3 * pair[Pair.EDIT_COST]) - 1)
+        assert cost <= found_cost < cost + 16 or min(cost, found_cost - 24) >= 24
+
+
+def test_a_repeated_ngram_counts_once():
+    words = ["lolololololol", "atenolol", "cartel"]
+    found = SpellingIndex.of(words, np.arange(3)).match(fold(["carteolol"]))
+    covered = dict(zip(found.donors[0].tolist(), found.features[0, :, Pair.WORD_COVERED], strict=True))
+    assert covered[0] == pytest.approx(covered[1])

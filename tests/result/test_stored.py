@@ -21,6 +21,7 @@ def test_a_fitted_result_gives_the_same_answers_afterwards(tmp_path, fitted):
     again = load(tmp_path / "fitted.oov")
     assert (again, again.missing, again.token_coverage) == (fitted, fitted.missing, fitted.token_coverage)
     assert again.embed(NEW_WORDS).tobytes() == fitted.embed(NEW_WORDS).tobytes()
+    assert again.encode(["the sun flowerz"]).tobytes() == fitted.encode(["the sun flowerz"]).tobytes()
     assert [again.explain(w) for w in fitted.missing + NEW_WORDS] == [
         fitted.explain(w) for w in fitted.missing + NEW_WORDS
     ]
@@ -57,14 +58,15 @@ def test_a_model_of_other_features_is_fitted_again(tmp_path, fitted, monkeypatch
     assert again.explain("stoopid") == fitted.explain("stoopid")
 
 
-def test_no_flipped_bit_changes_an_answer_in_silence(tmp_path):
+@pytest.mark.parametrize("compact", [False, True])
+def test_no_flipped_bit_changes_an_answer_in_silence(tmp_path, compact):
     def answers():
         result = load(path)
         explanations = [result.explain(word) for word in [*result.words, "Apple", "flowerz"]]
         return result.words, result.array.tobytes(), result.counts.tolist(), result.method, explanations
 
     path, rng = tmp_path / "flipped.oov", np.random.default_rng(0)
-    impute({"apple": [1, 2], "flower": [2, -1], "stupid": [0, 3]}, ["a stoopid apple"]).save(path)
+    impute({"apple": [1, 2], "flower": [2, -1], "stupid": [0, 3]}, ["a stoopid apple"]).save(path, compact=compact)
     sound, expected, refused = path.read_bytes(), answers(), 0
     for bit in [*rng.choice(8 * len(sound), 400, replace=False), *range(8 * 60)]:
         content = bytearray(sound)

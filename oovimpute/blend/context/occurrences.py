@@ -35,9 +35,9 @@ class Occurrences:
         """Return all sampled occurrences of each word; none for -1."""
         return np.stack([self.starts[words], self.starts[words + 1]], axis=1) * (words >= 0)[:, None]
 
-    def nearness(self, ranges: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return how close each range comes to each of its table `rows` in the text: 1 if adjacent, 0 if never."""
-        return np.maximum(0, 1 - np.log(least_gaps(self.starts, self.places, ranges, self.main_words[rows])) / 12)
+    def gaps(self, ranges: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return how close each range comes to each of its table `rows` in the text, in tokens."""
+        return least_gaps(self.starts, self.places, ranges, self.main_words[rows])
 
     def windows(self, corpus: Sharded, ranges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield runs (range's number, start, end) with their windows, which come in the corpus's order."""

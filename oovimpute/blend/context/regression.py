@@ -1,113 +1,84 @@
 """Context evidence: a regression from the pretrained vectors around a word to its own."""
 
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.context.occurrences import Occurrences
-from oovimpute.blend.context.window_kernels import add_contexts
+from oovimpute.blend.context.sums import Sums
+from oovimpute.blend.context.window_kernels import centre_views
+from oovimpute.blend.product_kernels import multiply
 from oovimpute.blend.ridge import fit_ridge_leaving_out
-from oovimpute.blend.space import MOST_AXES, Space, normalised
-from oovimpute.core.arrays import offsets
-from oovimpute.core.blas import serial_blas
+from oovimpute.blend.space import Space
 from oovimpute.core.runtime import for_spans
-from oovimpute.corpus.shards import Sharded
 
-VIEW_WIDTHS = (MOST_AXES, 128, 64, 64)  # Principal components kept of each view.
 BANDS, RARE_BANDS = 7, 3  # Of counts: 1, 2 to 3, 4 to 7, and so on.
 PRIOR_SHARE = 0.2  # Of the plain mean of the context. It is all there is if a corpus is too small to learn from.
 
 
-class _Views:
-    """Sums up the contexts of ranges, as the inputs of the regression."""
+class Contexts(NamedTuple):
+    """What a text says of some words."""
 
-    def __init__(self, corpus: Sharded, occurrences: Occurrences, space: Space, count: int) -> None:
-        # Words that share a row, as `Apple` and `apple` may, share a slot. Else one would give the other's vector away.
-        known, slots = np.unique(np.append(occurrences.rows, -1), return_inverse=True)
-        self._corpus, self._occurrences, self._slots, known = corpus, occurrences, slots - 1, known[1:]
-        counts = np.bincount(slots[:-1], corpus.counts)[slots[:-1]]
-        self._salience = 1 / (1 + 1000 * counts / corpus.starts[-1])  # Frequent words say little of a topic.
-        turned = np.empty((len(known), space.axes.shape[1]), np.float32)
+    ranges: np.ndarray  # Of each word's occurrences.
+    directions: np.ndarray  # That those predict. The length says how sure they are.
+    neighbours: np.ndarray
 
-        def turn(span: slice) -> None:
-            turned[span] = space.directions(known[span]) @ space.axes
+    @classmethod
+    def none(cls, count: int, dim: int) -> "Contexts":
+        return cls(np.zeros((count, 2), np.int64), np.zeros((count, dim), np.float32), np.empty((count, 0), np.int64))
 
-        for_spans(turn, len(known), 2048)
-        self._tables = [np.ascontiguousarray(turned[:, :width]) for width in VIEW_WIDTHS[:count]]
-        self.columns = [slice(*edge) for edge in pairwise(offsets([table.shape[1] for table in self._tables]))]
+    @property
+    def counts(self) -> np.ndarray:
+        return self.ranges[:, 1:] - self.ranges[:, :1]
 
-    def sums(self, ranges: np.ndarray) -> np.ndarray:
-        """Return the views side by side, each of length 1 or 0, and then marks for the band of the range's count."""
-        totals = [np.zeros((len(ranges), table.shape[1]), np.float32) for table in self._tables]
-        inputs = np.empty((len(ranges), self.columns[-1].stop + BANDS), np.float32)
-
-        def add(span: slice) -> None:
-            for view, (total, table) in enumerate(zip(totals, self._tables, strict=True)):
-                add_contexts(total, runs[span], windows, self._slots, self._salience, view, table)
-
-        def join(span: slice) -> None:
-            marks = (_band(np.diff(ranges[span])) == np.arange(BANDS)) & totals[0][span].any(axis=1, keepdims=True)
-            inputs[span] = np.hstack([*(normalised(total[span]) for total in totals), marks])
-
-        for runs, windows in self._occurrences.windows(self._corpus, ranges):  # noqa: B007
-            for_spans(add, len(runs), len(runs) // 16 + 16)
-        for_spans(join, len(ranges), 1024)
-        return inputs
-
-    def centre(self, sums: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """Take each band's mean away, in place. The more contexts a word has, the more of their sum is that mean."""
-        for view in self.columns:
-            spoken = sums[:, view].any(axis=1, keepdims=True)
-            sums[:, view] = normalised(sums[:, view] - sums[:, -BANDS:] @ means[:, view]) * spoken
-        # Clear the frequent bands' marks: a frequent known word is common, but a frequent missing one isn't.
-        sums[:, RARE_BANDS - BANDS :] = 0
-        return sums
+    def part(self, span: slice | np.ndarray) -> "Contexts":
+        return Contexts(*(values[span] for values in self))
 
 
-class ContextModel:
-    """Learns from some known corpus words. A prediction's length says how sure it is: zero without any context."""
+class ContextModel(NamedTuple):
+    edges: np.ndarray  # Of the views' columns.
+    means: np.ndarray  # Of the views, by band. The more contexts a word has, the more of their sum is that mean.
+    weights: np.ndarray
 
-    @serial_blas
-    def __init__(
-        self,
-        corpus: Sharded,
-        occurrences: Occurrences,
-        space: Space,
-        words: np.ndarray,
-        view_count: int = len(VIEW_WIDTHS),
-    ) -> None:
-        self.corpus = corpus
-        self._views = views = _Views(corpus, occurrences, space, view_count)
-        inputs, topic = views.sums(occurrences.ranges(words)), views.columns[0]
-        priors = np.empty((len(words), len(space.centre)), np.float32)
+    @classmethod
+    def fit(
+        cls, space: Space, edges: np.ndarray, ranges: np.ndarray, sums: Sums, truth: np.ndarray
+    ) -> tuple["ContextModel", Contexts]:
+        """Learn from known words. Also return their contexts, each as the others predict it."""
+        model = cls(edges, np.zeros((BANDS, edges[-1]), np.float32), np.empty(0))
+        bands, topic = _band(ranges[:, 1] - ranges[:, 0]), slice(edges[1])
+        for_spans(lambda span: centre_views(sums.views[span], edges, model.means, bands[span]), len(bands), 2048)
+        marks = ((bands == np.arange(BANDS)[:, None]) & sums.views[:, topic].any(axis=1)).astype(np.float32)
+        model.means[:] = marks @ sums.views / (marks.sum(axis=1, keepdims=True) + 5)
 
-        def centre(span: slice) -> None:
-            priors[span] = PRIOR_SHARE * views.centre(inputs[span], self._means)[:, topic] @ space.axes.T
+        inputs = np.empty((len(ranges), edges[-1] + RARE_BANDS), np.float32)
+        for_spans(lambda s: np.copyto(inputs[s], model._inputs(ranges[s], sums.views[s])), len(ranges), 2048)
+        is_reduced = edges[1] < len(space.centre)
+        prior = PRIOR_SHARE * (space.axes.T if is_reduced else np.eye(edges[1], dtype=np.float32))
+        priors = inputs[:, topic] @ prior if is_reduced else PRIOR_SHARE * inputs[:, topic]
+        weights, left_out = fit_ridge_leaving_out(inputs, truth - priors)
+        weights[topic] += prior
+        return model._replace(weights=weights), Contexts(ranges, left_out + priors, sums.neighbours)
 
-        marks = inputs[:, -BANDS:].T.copy()
-        self._means = marks @ inputs / (marks.sum(axis=1, keepdims=True) + 5)
-        for_spans(centre, len(words), 1024)
-        residuals = space.directions(occurrences.rows[words])
-        residuals -= priors
-        # `left_out` is each training word's direction, as the others predict it.
-        self._weights, self.left_out = fit_ridge_leaving_out(inputs, residuals)
-        self.left_out += priors
-        self._weights[topic] += PRIOR_SHARE * space.axes.T
-
-    @serial_blas
-    def predict(self, ranges: np.ndarray) -> np.ndarray:
-        """Return the direction that each range's contexts predict."""
-        inputs, predictions = self._views.sums(ranges), np.empty((len(ranges), self._weights.shape[1]), np.float32)
+    def predict(self, ranges: np.ndarray, sums: Sums) -> Contexts:
+        directions = np.empty((len(ranges), self.weights.shape[1]), np.float32)
 
         def apply(span: slice) -> None:
-            predictions[span] = self._views.centre(inputs[span], self._means) @ self._weights
+            directions[span] = multiply(self._inputs(ranges[span], sums.views[span]), self.weights)
 
-        for_spans(apply, len(inputs), 256)
-        return predictions
+        for_spans(apply, len(ranges), 256)
+        return Contexts(ranges, directions, sums.neighbours)
+
+    def _inputs(self, ranges: np.ndarray, views: np.ndarray) -> np.ndarray:
+        """Only the rare bands are marked: a frequent known word is common, but a frequent missing one isn't."""
+        bands = _band(ranges[:, 1] - ranges[:, 0])
+        marks = (bands[:, None] == np.arange(RARE_BANDS)) & views[:, : self.edges[1]].any(axis=1, keepdims=True)
+        inputs = np.concatenate([views, marks], axis=1)
+        centre_views(inputs, self.edges, self.means, bands)
+        return inputs
 
 
 def _band(counts: np.ndarray) -> np.ndarray:
-    return np.log2(counts.clip(1, 2 ** (BANDS - 1))).astype(int)
+    return np.minimum(np.log2(np.maximum(counts, 1)).astype(int), BANDS - 1)
 
 
 def draw_like_missing(counts: np.ndarray, known: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -9,6 +9,7 @@ from oovimpute.core.string_kernels import mix
 REACH = 25
 VIEWS = ((REACH, REACH), (2, 2), (1, 0), (0, 1))  # Tokens before and after: the topic, the phrase, and each neighbour.
 MOST_OCCURRENCES = 96
+_DISTANCE_COSTS = np.array([0.8 * np.log(abs(gap)) if gap else np.inf for gap in range(-REACH, REACH + 1)])
 
 
 @kernel
@@ -62,29 +63,57 @@ def cut_windows(ids: np.ndarray, bounds: np.ndarray, numbers: np.ndarray, places
 
 @kernel
 def add_contexts(
-    sums: np.ndarray,
-    runs: np.ndarray,
-    windows: np.ndarray,
-    slots: np.ndarray,
-    salience: np.ndarray,
-    view: int,
-    table: np.ndarray,
+    sums: tuple, runs: np.ndarray, windows: np.ndarray, slots: np.ndarray, salience: np.ndarray, tables: tuple
 ) -> None:
-    """Add the rows of the words in each run (row of `sums`, start, end) of windows, in one of the VIEWS.
+    """Add the rows of the words in each run (row of the sums, start, end) of windows, for each of the VIEWS.
 
-    `slots` gives each word's row in `table`, or -1, and has a spare -1 at its end. A row is never its own context.
+    `slots` gives each word's row in the tables, or -1, and has a spare -1 at its end. A row is never its own context.
     """
-    before, after = VIEWS[view]
-    picks, weights = np.empty(before + after + 1, np.int64), np.empty(before + after + 1, np.float32)
+    picks, weights = np.empty(2 * REACH + 1, np.int64), np.empty(2 * REACH + 1, np.float32)
     for run in range(len(runs)):
+        for view in range(len(tables)):
+            (before, after), total, table = VIEWS[view], sums[view], tables[view]
+            for i in range(runs[run, 1], runs[run, 2]):
+                count = 0
+                for at in range(REACH - before, REACH + after + 1):
+                    picks[count] = slot = slots[windows[i, at]]
+                    weights[count] = salience[slot] * 4 / (3 + abs(at - REACH)) if before and after else 1.0
+                    count += (slot >= 0) & (slot != slots[windows[i, REACH]])
+                add_rows(total, runs[run, 0], table, picks[:count], weights)
+
+
+@kernel
+def keep_neighbours(best: tuple, runs: np.ndarray, windows: np.ndarray, slots: np.ndarray, rarity: np.ndarray) -> None:
+    """Update each run's `best` slots and their scores with its windows' rarest and closest words, in any order."""
+    for run in range(len(runs)):
+        kept, scores = best[0][runs[run, 0]], best[1][runs[run, 0]]
         for i in range(runs[run, 1], runs[run, 2]):
-            count = 0
-            for at in range(REACH - before, REACH + after + 1):
-                word = windows[i, at]
-                picks[count] = slots[word]
-                weights[count] = salience[word] * 4 / (3 + abs(at - REACH)) if before and after else 1.0
-                count += (picks[count] >= 0) & (picks[count] != slots[windows[i, REACH]])
-            add_rows(sums, runs[run, 0], table, picks[:count], weights)
+            for at in range(2 * REACH + 1):
+                slot = slots[windows[i, at]]
+                score = rarity[slot] - _DISTANCE_COSTS[at]
+                if slot >= 0 and score > scores[-1]:
+                    place = 0
+                    while place < len(kept) - 1 and kept[place] != slot:
+                        place += 1
+                    while place and scores[place - 1] < score:
+                        kept[place], scores[place], place = kept[place - 1], scores[place - 1], place - 1
+                    if score > scores[place]:
+                        kept[place], scores[place] = slot, score
+
+
+@kernel
+def centre_views(inputs: np.ndarray, edges: np.ndarray, means: np.ndarray, bands: np.ndarray) -> None:
+    """Scale each view that isn't zero to length 1, take its band's mean away, and scale it again."""
+    for i in range(len(inputs)):
+        for view in range(len(edges) - 1):
+            values, mean = inputs[i, edges[view] : edges[view + 1]], means[bands[i], edges[view] : edges[view + 1]]
+            for share in (1, 0):
+                square = np.float32(0)
+                for at in range(len(values)):
+                    square += values[at] * values[at]
+                scale = 1 / np.sqrt(square)
+                for at in range(len(values) if square > 1e-12 else 0):
+                    values[at] = values[at] * scale - share * mean[at]
 
 
 @kernel

@@ -22,7 +22,9 @@ def learn_disguised(lexicon: Lexicon, space: Space, missing: list[str]) -> np.nd
     found by EM, starting from the rows of any forms that the table has.
     """
     index, scores = lexicon.spellings, np.zeros(len(lexicon.donors), np.float32)
-    known = np.array([row for row in lexicon.marked_rows if _DISGUISED.fullmatch(lexicon.words[row])], int)[:MOST_FORMS]
+    known = np.array([row for row in lexicon.marked_rows.tolist() if _DISGUISED.fullmatch(lexicon.words[row])], int)[
+        :MOST_FORMS
+    ]
     forms = [lexicon.words[row] for row in known] + list(
         filter(_DISGUISED.fullmatch, dict.fromkeys(map(str.lower, missing)))
     )[:MOST_FORMS]

@@ -1,9 +1,8 @@
 """Find the table words whose spellings say most about a word.
 
-Candidates come from five sources: common words nearby, shared n-grams, near-equal spellings, star masks and
-the word's own substrings.
-Each source reads a bounded number of index entries, so a look-up takes about as long in any table. The index
-numbers its words by falling frequency, so a `row` here is also a rank.
+Candidates come from six sources: common words a few edits away, shared n-grams, near-equal spellings, star masks, the
+word's own substrings and its neighbours in the text. Each reads a bounded number of index entries, so a look-up takes
+about as long in any table. The index numbers its words by falling frequency, so a `row` here is also a rank.
 """
 
 from enum import IntEnum
@@ -13,43 +12,42 @@ import numpy as np
 
 from oovimpute.blend.spelling.key_kernels import (
     DASH,
+    FACTOR,
     FIRST_IDEOGRAPH,
     FIRST_SLIP,
     LONGEST,
-    MASK_FIRST,
-    MASK_LAST,
     MOST_KEYS,
+    NO_KEY,
     SHAPE,
     SKELETON,
     STAR,
-    filed_under,
+    TAG_BITS,
+    bucket_of,
     is_digit,
-    ngram_keys,
+    ngram_key,
     ngram_weight,
-    shape_key,
+    tag_of,
     variant_keys,
 )
 from oovimpute.blend.spelling.likeness_kernels import (
     FEATURES,
     PRIOR_SCALE,
     Pair,
+    cheap_letters,
     compare,
     is_break,
     is_stretched,
     prior,
 )
-from oovimpute.core.jit import helper, kernel, view
-from oovimpute.core.simd import prefetch
-from oovimpute.core.string_kernels import hash_span, same_spans
+from oovimpute.blend.spelling.near_kernels import LONGEST_NEAR, edit_distance, flip_letters, keep_best
+from oovimpute.core.jit import helper, kernel, subroutine
+from oovimpute.core.simd import lowest_bit, prefetch
+from oovimpute.core.string_kernels import mix, same_spans
 
-Spellings = tuple[np.ndarray, np.ndarray]  # Code points, and each word's bounds.
-
-POSTINGS = 5000  # Index entries read for a word's n-grams, rarest n-gram first.
-BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIP, BY_MASK = 56, 24, 6, 10, 16  # Candidates from each source or key.
-NEAR_PRIOR = 0.3  # A near word is kept as if its prior were at least this.
-_ROOM = 320
-_LONGEST_PIECE = 24
-_SET_SIZE = 1024
+POSTINGS = 2500  # Index entries read for a word's n-grams, rarest n-gram first.
+BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIPS, BY_MASK = 40, 16, 10, 40, 16  # Candidates from each source.
+NEAR_PRIOR, NEIGHBOUR_PRIOR = 0.3, 0.3  # Such words are kept as if their prior were at least this.
+_ROOM, _LONGEST_PIECE, _LONGEST_BUCKET = 256, 24, 1024
 
 
 class Trait(IntEnum):
@@ -67,15 +65,23 @@ class Trait(IntEnum):
 
 
 class Index(NamedTuple):
-    table: Spellings
-    ngrams: tuple[np.ndarray, np.ndarray]
-    variants: tuple[np.ndarray, np.ndarray]
-    masses: np.ndarray
-    disguised: np.ndarray  # How much likelier than others each word is to be written with stars, as a log.
+    """Bucket `b` of an inverted index holds entries[starts[b] : starts[b + 1]], by falling frequency."""
+
+    codes: np.ndarray  # The folded spellings,
+    bounds: np.ndarray  # and where each starts.
+    ngram_starts: np.ndarray
+    ngram_entries: np.ndarray
+    trigram_starts: np.ndarray
+    variant_starts: np.ndarray
+    variant_entries: np.ndarray
+    masses: np.ndarray  # From `ngram_masses`.
+    by_size: np.ndarray  # The common words, by length,
+    bags: np.ndarray  # their bags of letters,
+    size_starts: np.ndarray  # and where each length starts.
 
 
 class Matches(NamedTuple):
-    """Each word's donors by spelling, best first."""
+    """Each word's donors, best first by their spelling."""
 
     donors: np.ndarray  # Table rows, or -1.
     features: np.ndarray  # For each donor, a `Pair`.
@@ -84,12 +90,12 @@ class Matches(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    found: np.ndarray  # Candidates' rows,
+    found: np.ndarray  # Candidates' rows, with their number last,
     pairs: np.ndarray  # their features,
     edits: np.ndarray  # and their edit keys.
     keys: np.ndarray
-    slots: np.ndarray  # The word's n-grams, as a hash set,
-    weights: np.ndarray  # and their weights, with the sum last.
+    masks: np.ndarray  # From `flip_letters`. Zero between words.
+    weights: np.ndarray  # Of the word's n-grams, by their size and their end. The first is the sum.
     overlaps: np.ndarray  # By table row. Zero between words.
     touched: np.ndarray
     scores: np.ndarray  # A sorted list,
@@ -105,8 +111,8 @@ def workspace(table_size: int) -> Workspace:
         pairs=np.empty((_ROOM, FEATURES), np.float32),
         edits=np.empty(_ROOM, np.int64),
         keys=np.empty(MOST_KEYS, np.int64),
-        slots=np.empty(_SET_SIZE, np.int64),
-        weights=np.zeros(_SET_SIZE + 1),
+        masks=np.zeros(2**16, np.int64),
+        weights=np.zeros((6, LONGEST + 1), np.float32),
         overlaps=np.zeros(table_size, np.float32),
         touched=np.empty(POSTINGS + 1, np.uint32),
         scores=np.empty(MOST_KEYS),
@@ -117,243 +123,255 @@ def workspace(table_size: int) -> Workspace:
     )
 
 
-@view
-def _spelling(table: Spellings, row: int) -> np.ndarray:
-    return table[0][table[1][row] : table[1][row + 1]]
-
-
-@helper
-def _offer(found: np.ndarray, count: int, row: int, hidden: int) -> int:
+@subroutine
+def _offer(found: np.ndarray, pairs: np.ndarray, row: int, hidden: int) -> int:
+    """Make a row a candidate, and return its place. What is turned away gets a spare place."""
+    count = found[-1]
     for at in range(count):
         if found[at] == row:
-            return count
-    found[count] = row
-    return count + (row != hidden and count < _ROOM)
+            return at
+    found[count], found[-1] = row, count + (row != hidden and row >= 0 and count + 1 < _ROOM)
+    for column in range(FEATURES):
+        pairs[count, column] = 0
+    return count
+
+
+@subroutine
+def _prefetch_buckets(starts: np.ndarray, entries: np.ndarray, keys: np.ndarray, count: int) -> None:
+    for at in range(count):
+        prefetch(entries, bucket_of(starts, keys[at])[0])
 
 
 @helper
-def _find_row(index: Index, word: np.ndarray, start: int, end: int, hidden: int) -> int:
-    codes, bounds = index.table
-    for row in filed_under(index.variants, hash_span(word, start, end))[:64]:
-        if row != hidden and same_spans(word, start, end, codes, bounds[row], bounds[row + 1]):
+def _find_row(index: Index, word: np.ndarray, start: int, end: int, key: int, hidden: int) -> int:
+    first, last = bucket_of(index.variant_starts, key)
+    for at in range(first, min(last, first + _LONGEST_BUCKET)):
+        row = index.variant_entries[at] >> TAG_BITS
+        is_tagged = index.variant_entries[at] - (row << TAG_BITS) == tag_of(key) and row != hidden
+        if is_tagged and same_spans(word, start, end, index.codes, index.bounds[row], index.bounds[row + 1]):
             return row
     return -1
 
 
-@helper
-def _split(index: Index, word: np.ndarray, hidden: int, work: Workspace) -> tuple[int, float]:
-    """Offer the word's substrings, and mark its cheapest split, where a piece costs the log of its rank.
-
-    Returns the number of candidates and the split's cost.
-    """
-    costs, steps, found, pairs = work.costs, work.steps, work.found, work.pairs
-    costs[0], count = 0.0, 0
-    for end in range(1, len(word) + 1):
-        costs[end], steps[end, 0], steps[end, 1] = costs[end - 1] + (0 if word[end - 1] == DASH else 12), end - 1, -1
-        for start in range(max(0, end - _LONGEST_PIECE), end):
+@subroutine
+def _split(index: Index, word: np.ndarray, hidden: int, work: Workspace) -> float:
+    """Offer the word's substrings. Mark its cheapest split, where a piece costs the log of its rank, and return that."""
+    costs, steps, found, pairs, keys = work.costs, work.steps, work.found, work.pairs, work.keys
+    for end in range(len(word) + 1):
+        costs[end] = 1e9 * end
+    for start in range(len(word)):
+        cost, value, count = (
+            costs[start] + (0 if word[start] == DASH else 12),
+            0,
+            min(len(word) - start, _LONGEST_PIECE),
+        )
+        if cost < costs[start + 1]:
+            costs[start + 1], steps[start + 1, 0], steps[start + 1, 1] = cost, start, -1
+        for at in range(count):
+            value = (value + word[start + at]) * FACTOR
+            keys[at] = mix(value)
+        _prefetch_buckets(index.variant_starts, index.variant_entries, keys, count)
+        for end in range(start + 1, start + count + 1):
             apart = is_break(word, start) and is_break(word, end)
             lone_letter = end - start == 1 and not apart and word[start] < FIRST_IDEOGRAPH
             if lone_letter or word[start] == DASH or word[end - 1] == DASH:
                 continue
-            row = _find_row(index, word, start, end, hidden)
+            row = _find_row(index, word, start, end, keys[end - start - 1], hidden)
             if row < 0:
                 continue
             cost = costs[start] + np.log(row + 10) + (0 if apart else 4)
             if cost < costs[end] and end - start < len(word):
                 costs[end], steps[end, 0], steps[end, 1] = cost, start, row
-            if end - start >= 4 and count < _ROOM // 4:
-                count = _offer(found, count, row, hidden)
-    pairs[:count, Pair.INSIDE.value] = 1
+            if end - start >= 4 and found[-1] < _ROOM // 4:
+                pairs[_offer(found, pairs, row, hidden), Pair.INSIDE.value] = 1
     end, covered = len(word), 1.0
     while end:
         covered -= (steps[end, 1] < 0 and word[end - 1] != DASH) / len(word)
         end = steps[end, 0]
     end = len(word)
     while end:
-        start, row = steps[end, 0], steps[end, 1]
-        if row >= 0:
-            count, apart = _offer(found, count, row, hidden), is_break(word, start) and is_break(word, end)
-            for at in range(count):
-                if found[at] == row:
-                    pairs[at, Pair.INSIDE.value], pairs[at, Pair.PART.value] = 1, apart
-                    pairs[at, Pair.PIECE.value] = 1 if apart else covered
-        end = start
-    return count, costs[len(word)]
+        at, apart = _offer(found, pairs, steps[end, 1], hidden), is_break(word, steps[end, 0]) and is_break(word, end)
+        pairs[at, Pair.INSIDE.value], pairs[at, Pair.PART.value] = 1, apart
+        pairs[at, Pair.PIECE.value], end = 1 if apart else covered, steps[end, 0]
+    return costs[len(word)]
 
 
 @helper
-def _fits_mask(word: np.ndarray, other: np.ndarray) -> bool:
+def _fits_mask(word: np.ndarray, codes: np.ndarray, start: int) -> bool:
     at = 0
-    while at < min(len(word), len(other)) and (word[at] == STAR or word[at] == other[at]):
+    while at < len(word) and (word[at] == STAR or word[at] == codes[start + at]):
         at += 1
-    return at == len(word) == len(other)
+    return at == len(word)
 
 
-@helper
-def _offer_variants(index: Index, word: np.ndarray, hidden: int, count: int, work: Workspace) -> int:
-    found, keys, stars = work.found, work.keys, 0
-    for code in word:
-        stars += code == STAR
-    for kind in range(SKELETON, variant_keys(word, keys)):
-        rows = filed_under(index.variants, keys[kind])
-        if kind != MASK_FIRST and kind != MASK_LAST:
-            for row in rows[: BY_SLIP if kind >= FIRST_SLIP else BY_SHAPE if kind == SHAPE else BY_SKELETON]:
-                count = _offer(found, count, row, hidden)
-        elif 0 < stars < len(word) and (kind == MASK_LAST) == (word[0] == STAR):
-            kept = 0
-            for row in rows[:POSTINGS]:
-                if _fits_mask(word, _spelling(index.table, row)):
-                    kept = _keep_best(
-                        work.scores[:BY_MASK], work.best, kept, index.disguised[row] - np.log(row + 10), row
-                    )
-            for row in work.best[:kept]:
-                count = _offer(found, count, row, hidden)
-    return count
+@subroutine
+def _offer_variants(index: Index, disguised: np.ndarray, word: np.ndarray, hidden: int, work: Workspace) -> None:
+    keys, count = work.keys, variant_keys(word, work.keys)
+    _prefetch_buckets(index.variant_starts, index.variant_entries, keys, count)
+    for kind in range(SKELETON, count):
+        first, last = bucket_of(index.variant_starts, keys[kind])
+        wanted = BY_SLIPS // len(word) + 2 if kind >= FIRST_SLIP else BY_SHAPE if kind == SHAPE else BY_SKELETON
+        while wanted and first < last and keys[kind] != NO_KEY:
+            row = index.variant_entries[first] >> TAG_BITS
+            if index.variant_entries[first] - (row << TAG_BITS) == tag_of(keys[kind]):
+                work.pairs[_offer(work.found, work.pairs, row, hidden), Pair.SAME_SHAPE.value] += kind == SHAPE
+                wanted -= 1
+            first += 1
+    if 0 < work.masks[STAR] < (1 << len(word)) - 1 and len(word) <= LONGEST_NEAR:
+        kept = np.int64(0)
+        for at in range(index.size_starts[len(word)], index.size_starts[len(word) + 1]):
+            row = np.int64(index.by_size[at])
+            if _fits_mask(word, index.codes, index.bounds[row]):
+                kept = keep_best(work.scores[:BY_MASK], work.best, kept, disguised[row] - np.log(row + 10), row)
+        for at in range(kept):
+            _offer(work.found, work.pairs, work.best[at], hidden)
 
 
-@helper
-def _slot(slots: np.ndarray, key: int) -> int:
-    slot = key & (_SET_SIZE - 1)
-    while slots[slot] >= 0 and slots[slot] != key:
-        slot = (slot + 1) & (_SET_SIZE - 1)
-    return slot
+@subroutine
+def _weigh_ngrams(index: Index, word: np.ndarray, hidden: int, work: Workspace, traits: np.ndarray) -> int:
+    """Fill in the n-grams' weights and traits. List the filed ones, rarest first, and return their number."""
+    words, mass, count, novel, listed = len(index.masses), 1e-6, 0, 0, np.int64(0)
+    for size in (1, 3, 4):
+        for end in range(len(word) + 1):
+            key, work.weights[size, end] = ngram_key(word, end, size), 0
+            if key == NO_KEY:
+                continue
+            first, last = bucket_of(index.trigram_starts if size == 3 else index.ngram_starts, key)
+            holders = max(last - first - (hidden >= 0), 0)
+            work.weights[size, end] = ngram_weight(holders, words)
+            mass, count, novel = mass + work.weights[size, end], count + 1, novel + (holders < 2)
+            if size == 4:  # A 5-gram weighs as its rarer half does.
+                work.weights[5, end] = max(work.weights[4, end], work.weights[4, end - 1]) * (end > 2)
+                mass += work.weights[5, end]
+            if size != 3:
+                entries = index.ngram_entries
+                commonest = (
+                    entries[first + (entries[first] >> TAG_BITS == hidden)] >> TAG_BITS if holders else 2 * words
+                )
+                rarity = np.log(10 + commonest) / 4 - 2
+                traits[Trait.NGRAM_RARITY.value] += rarity / len(word)
+                traits[Trait.RAREST_NGRAM.value] = max(traits[Trait.RAREST_NGRAM.value], rarity)
+                listed = keep_best(work.scores[:], work.best, listed, np.float64(work.weights[size, end]), key)
+    work.weights[0, 0], traits[Trait.NOVELTY.value] = mass, novel / count
+    traits[Trait.ODDNESS.value] = np.sqrt(mass / count / ngram_weight(0, words))
+    return listed
 
 
-@helper
-def _keep_best(scores: np.ndarray, items: np.ndarray, count: int, score: float, item: int) -> int:
-    """Insert into a short list sorted by falling score, and return its new length."""
-    if count == len(scores) and score <= scores[-1]:
-        return count
-    at = min(count, len(scores) - 1)
-    while at and scores[at - 1] < score:
-        scores[at], items[at] = scores[at - 1], items[at - 1]
-        at -= 1
-    scores[at], items[at] = score, item
-    return min(count + 1, len(scores))
-
-
-@helper
-def _offer_by_ngrams(
-    index: Index, word: np.ndarray, hidden: int, count: int, work: Workspace, traits: np.ndarray
-) -> int:
-    """Offer the words that share most of the word's rarer n-grams. Leaves its n-grams' weights in the workspace."""
-    slots, weights, overlaps, size = work.slots, work.weights, work.overlaps, len(index.masses)
-    slots[:] = -1
-    mass, novel, listed = 1e-6, 0, 0
-    for key in work.keys[: ngram_keys(word, work.keys)]:
-        rows = filed_under(index.ngrams, key)
-        holders, slot = max(len(rows) - (hidden >= 0), 0), _slot(slots, key)
-        rarity = np.log(10 + (rows[int(rows[0] == hidden)] if holders else 2 * size)) / 4 - 2
-        traits[Trait.NGRAM_RARITY.value] += rarity / (3 * len(word))
-        traits[Trait.RAREST_NGRAM.value] = max(traits[Trait.RAREST_NGRAM.value], rarity)
-        slots[slot], weights[slot] = key, ngram_weight(holders, size)
-        mass, novel = mass + weights[slot], novel + (holders < 2)
-        listed = _keep_best(work.scores, work.best, listed, -holders, key)
-    weights[-1] = mass
-    traits[Trait.NOVELTY.value], traits[Trait.ODDNESS.value] = (
-        novel / listed,
-        np.sqrt(mass / listed / ngram_weight(0, size)),
-    )
-
-    met, budget = 0, POSTINGS
-    for key in work.best[:listed]:
-        rows, weight = filed_under(index.ngrams, key)[: budget // 2], np.float32(weights[_slot(slots, key)])
-        budget -= len(rows)
-        for signed in rows:
-            row = work.touched[np.uint64(met)] = np.uint32(signed)  # Unsigned indices skip a check.
+@subroutine
+def _offer_by_ngrams(index: Index, listed: int, hidden: int, work: Workspace) -> None:
+    """Offer the words that share most of the rarer n-grams."""
+    overlaps, met, budget = work.overlaps, 0, POSTINGS
+    for at in range(listed):
+        (first, last), weight = bucket_of(index.ngram_starts, work.best[at]), np.float32(work.scores[at])
+        last = min(last, first + budget // min(listed - at, 3))
+        budget -= last - first
+        for entry in range(first, last):  # Unsigned indices skip a check.
+            row = work.touched[np.uint64(met)] = np.uint32(index.ngram_entries[np.uint64(entry)] >> TAG_BITS)
             met += overlaps[row] == 0
             overlaps[row] += weight
-    kept, least = 0, 0.0
-    for row in work.touched[:met]:
+    kept, least = np.int64(0), 0.0
+    for at in range(met):
+        row = work.touched[at]
         score, overlaps[row] = overlaps[row] ** 2 / index.masses[row], 0
         if score > least:
-            kept = _keep_best(work.scores[:BY_NGRAMS], work.best, kept, score, row)
+            kept = keep_best(work.scores[:BY_NGRAMS], work.best, kept, np.float64(score), np.int64(row))
             least = work.scores[kept - 1] if kept == BY_NGRAMS else 0.0
-    for row in work.best[:kept]:
-        count = _offer(work.found, count, row, hidden)
-    return count
+    for at in range(kept):
+        _offer(work.found, work.pairs, work.best[at], hidden)
 
 
 @helper
-def _count_digits(word: np.ndarray) -> int:
-    count = 0
+def _shared_weight(size: int, donor: np.ndarray, masks: np.ndarray, weights: np.ndarray) -> float:
+    """Sum the weights of the word's n-grams that the donor has. Bit `i + 1` marks a run that ends at word[i]."""
+    ones, twos, threes, fours, any_ones, any_threes, any_fours, any_fives = 1, 0, 0, 0, 0, 0, 0, 0
+    for at in range(len(donor) + 1):
+        same = masks[donor[at]] << 1 if at < len(donor) else 2 << size
+        any_fives |= same & fours << 1
+        ones, twos, threes, fours = same, same & ones << 1, same & twos << 1, same & threes << 1
+        any_ones |= same if at < len(donor) and donor[at] >= FIRST_IDEOGRAPH else 0
+        any_threes, any_fours = any_threes | threes, any_fours | fours
+    shared = 0.0
+    for length, bits in ((1, any_ones), (3, any_threes), (4, any_fours), (5, any_fives)):
+        while bits:
+            shared, bits = shared + weights[length, lowest_bit(bits) - 1], bits & (bits - 1)
+    return shared
+
+
+@helper
+def _count_kinds(word: np.ndarray) -> tuple[int, int]:
+    """Return the number of letters, and of digits."""
+    letters = digits = 0
     for code in word:
-        count += is_digit(code)
-    return count
+        letters, digits = letters + (ord("a") <= code <= ord("z") or 0xBF < code < 0x2000), digits + is_digit(code)
+    return letters, digits
 
 
-@helper
-def _count_letters(word: np.ndarray) -> int:
-    count = 0
-    for code in word:
-        count += code >= ord("a")
-    return count
-
-
-@helper
-def _describe(index: Index, word: np.ndarray, at: int, work: Workspace) -> bool:
+@subroutine
+def _describe(index: Index, disguised: np.ndarray, word: np.ndarray, cheap: int, at: int, work: Workspace) -> bool:
     """Fill in a candidate's features, and return whether it has anything in common with the word."""
-    row, pair, shared = work.found[at], work.pairs[at], 0.0
-    donor = _spelling(index.table, row)
-    for key in work.keys[: ngram_keys(donor, work.keys)]:
-        slot = _slot(work.slots, key)
-        shared += work.weights[slot] * (work.slots[slot] == key)
-    pair[Pair.WORD_COVERED.value] = min(shared / work.weights[-1], 1.0)
+    row, pair = work.found[at], work.pairs[at]
+    start, end = index.bounds[row], index.bounds[row + 1]
+    donor = index.codes[start:end]
+    shared = _shared_weight(len(word), donor, work.masks, work.weights)
+    pair[Pair.WORD_COVERED.value] = min(shared / work.weights[0, 0], 1.0)
     pair[Pair.DONOR_COVERED.value] = min(shared / index.masses[row], 1.0)
     pair[Pair.COSINE.value] = np.sqrt(pair[Pair.WORD_COVERED.value] * pair[Pair.DONOR_COVERED.value])
-    pair[Pair.RARITY.value] = np.log(row + 10) / 12
-    pair[Pair.SAME_SHAPE.value] = len(donor) == len(word) and shape_key(donor) == shape_key(word)
-    work.edits[at] = compare(word, donor, pair, work.distances)
-    pair[Pair.FITS_MASK.value] = pair[Pair.EQUAL.value] == 0 and _fits_mask(word, donor)
-    pair[Pair.PRIOR.value] = (prior(pair) + pair[Pair.FITS_MASK.value] * (1 + 0.2 * index.disguised[row])) / PRIOR_SCALE
-    if (
-        _count_letters(word) == 0 and _count_digits(word) > 0 and _count_letters(donor) > 0 == _count_digits(donor)
-    ):  # 5 looks like an s, but never stands for one alone.
-        return False
+    pair[Pair.RARITY.value] = np.log(np.float32(row + 10)) / 12
+    distance = edit_distance(work.masks, len(word), index.codes, start, end) - cheap
+    work.edits[at] = compare(word, donor, distance, pair, work.distances)
+    fits = work.masks[STAR] and len(donor) == len(word) and _fits_mask(word, index.codes, start)
+    pair[Pair.FITS_MASK.value] = fits and pair[Pair.EQUAL.value] == 0
+    pair[Pair.PRIOR.value] = (
+        prior(pair) + (1 + 0.2 * disguised[row] if pair[Pair.FITS_MASK.value] else 0)
+    ) / PRIOR_SCALE
+    if cheap and _count_kinds(word)[0] == 0 and _count_kinds(donor)[0] > 0 == _count_kinds(donor)[1]:
+        return shared > 0  # 5 looks like an s, but never stands for one alone.
     return (
         shared + pair[Pair.INSIDE.value] + pair[Pair.SAME_SHAPE.value] > 0
         or pair[Pair.CLOSENESS.value] > 0.6 - 0.15 * pair[Pair.NEAR.value]
     )
 
 
-@helper
-def _match(
-    index: Index, word: np.ndarray, hidden: int, near: np.ndarray, work: Workspace, out: Matches, i: int
-) -> None:
-    traits = out.traits[i]
-    work.pairs[:] = 0
-    count, split_cost = _split(index, word, hidden, work)
-    for row in near:
-        if row >= 0:
-            count = _offer(work.found, count, row, hidden)
-            for at in range(count):
-                work.pairs[at, Pair.NEAR.value] += work.found[at] == row
-    count = _offer_variants(index, word, hidden, count, work)
-    count = _offer_by_ngrams(index, word, hidden, count, work, traits)
-    traits[Trait.LENGTH.value], traits[Trait.SPLIT_COST.value] = np.log(len(word)) / 2, split_cost / len(word) / 4
-    traits[Trait.STRETCHED.value] = is_stretched(word)
-    for code in word:
-        traits[Trait.DIGITS.value] += is_digit(code) / len(word)
-        traits[Trait.HAS_BREAK.value] = 1 if code == DASH else traits[Trait.HAS_BREAK.value]
-    for row in work.found[:count]:
-        prefetch(index.table[0], index.table[1][row])
-    kept = 0
-    for at in range(count):
-        if _describe(index, word, at, work):
-            score = work.pairs[at, Pair.PRIOR.value]
-            score = max(score, NEAR_PRIOR * work.pairs[at, Pair.NEAR.value] + 0.1 * score)
-            kept = _keep_best(work.scores[: out.donors.shape[1]], work.best, kept, score, at)
-    for place, at in enumerate(work.best[:kept]):
-        out.donors[i, place], out.edits[i, place] = work.found[at], work.edits[at]
-        for column in range(FEATURES):
-            out.features[i, place, column] = work.pairs[at, column]
-
-
 @kernel
 def find_donors(
-    index: Index, words: Spellings, hidden: np.ndarray, near: np.ndarray, work: Workspace, out: Matches
+    index: Index, disguised: np.ndarray, words: tuple, hidden: np.ndarray, offered: tuple, work: Workspace, out: Matches
 ) -> None:
-    """Fill `out` for each word, searching as if the table lacked that word's `hidden` row."""
+    """Fill `out` for each word, searching as if the table lacked that word's `hidden` row.
+
+    `disguised` is from `learn_disguised`. Each word is `offered` some near words, and some neighbours in the text.
+    """
+    found, pairs, (near, neighbours) = work.found, work.pairs, offered
     for i in range(len(hidden)):
-        if len(_spelling(words, i)):
-            _match(index, _spelling(words, i), hidden[i], near[i], work, out, i)
+        word, traits, found[-1] = words[0][words[1][i] : words[1][i + 1]], out.traits[i], 0
+        if len(word) == 0:
+            continue
+        flip_letters(work.masks, word)
+        traits[Trait.SPLIT_COST.value] = _split(index, word, hidden[i], work) / len(word) / 4
+        traits[Trait.LENGTH.value], traits[Trait.DIGITS.value] = (
+            np.log(len(word)) / 2,
+            _count_kinds(word)[1] / len(word),
+        )
+        traits[Trait.STRETCHED.value], traits[Trait.HAS_BREAK.value] = is_stretched(word), work.masks[DASH] != 0
+        for at in range(near.shape[1]):
+            pairs[_offer(found, pairs, near[i, at], hidden[i]), Pair.NEAR.value] = 1
+        for at in range(neighbours.shape[1]):
+            pairs[_offer(found, pairs, neighbours[i, at], hidden[i]), Pair.NEIGHBOUR.value] = 1
+        _offer_variants(index, disguised, word, hidden[i], work)
+        _offer_by_ngrams(index, _weigh_ngrams(index, word, hidden[i], work, traits), hidden[i], work)
+        for at in range(found[-1]):
+            prefetch(index.codes, index.bounds[found[at]])
+        kept, cheap, has_any = np.int64(0), cheap_letters(word), False
+        for at in range(found[-1]):
+            is_alike = _describe(index, disguised, word, cheap, at, work)
+            has_any |= is_alike
+            if is_alike or pairs[at, Pair.NEIGHBOUR.value]:
+                score = pairs[at, Pair.PRIOR.value]
+                score = max(score, NEAR_PRIOR * pairs[at, Pair.NEAR.value] + 0.1 * score)
+                score = max(score, NEIGHBOUR_PRIOR * pairs[at, Pair.NEIGHBOUR.value] + 0.1 * score)
+                kept = keep_best(work.scores[: out.donors.shape[1]], work.best, kept, score, at)
+        for place in range(kept * has_any):  # No training word has only neighbours, so those alone can't be weighed.
+            at = work.best[place]
+            out.donors[i, place], out.edits[i, place] = found[at], work.edits[at]
+            for column in range(FEATURES):
+                out.features[i, place, column] = pairs[at, column]
+        flip_letters(work.masks, word)

@@ -4,39 +4,50 @@ from typing import NamedTuple
 
 import numpy as np
 
+SLOTS = 2**17
+
 
 class EditEffects(NamedTuple):
-    """How close, on average, an edit such as a final "s" or "ie" for "ei" leaves a word to its donor."""
+    """How close, on average, an edit such as a final "s" or "ie" for "ei" leaves a word to its donor.
 
-    keys: np.ndarray  # Sorted.
-    values: np.ndarray  # For each key, its effect on the cosine and how often it was seen.
+    It is a hash table, in which the edit that was seen most often keeps a slot.
+    """
+
+    tags: np.ndarray  # Other bits of each slot's key.
+    values: np.ndarray  # The effect on the cosine, and how often it was seen.
 
     @classmethod
     def fit(cls, edits: np.ndarray, cosines: np.ndarray) -> tuple["EditEffects", np.ndarray]:
         """Also return the values for `edits` themselves, each from the other quarters of the words."""
-        keys, numbers = np.unique(edits, return_inverse=True)
-        seen = (edits != 0).astype(np.float32)
-        effects = seen * (cosines - (seen * cosines).sum() / max(seen.sum(), 1))
-        quarters = [
-            np.stack([np.bincount(numbers[q::4].ravel(), x[q::4].ravel(), len(keys)) for x in (effects, seen)])
-            for q in range(4)
-        ]
-        totals = np.sum(quarters, axis=0)
-
-        def values(effect: np.ndarray, count: np.ndarray) -> np.ndarray:
-            return np.stack([3 * effect / (count + 4), np.log1p(count) / 5], axis=1).astype(np.float32)
-
-        held_out = np.empty((*edits.shape, 2), np.float32)
-        for q, quarter in enumerate(quarters):
-            held_out[q::4] = values(*(totals - quarter))[numbers[q::4]]
-        return cls(keys, values(*(0.75 * totals))), held_out
+        words, donors = np.nonzero(edits)
+        keys, numbers = np.unique(edits[words, donors], return_inverse=True)
+        effects, cells = (
+            cosines[words, donors] - cosines[words, donors].sum() / max(len(words), 1),
+            4 * numbers + words % 4,
+        )
+        sums, counts = (np.bincount(cells, weights, 4 * len(keys)).reshape(-1, 4) for weights in (effects, None))
+        held_out = np.zeros((*edits.shape, 2), np.float32)
+        held_out[words, donors] = _values(*((x.sum(axis=1, keepdims=True) - x).ravel()[cells] for x in (sums, counts)))
+        fitted, order = (
+            cls(np.zeros(SLOTS, np.uint16), np.zeros((SLOTS, 2), np.float32)),
+            np.argsort(-counts.sum(axis=1), kind="stable"),
+        )
+        slots, firsts = np.unique(keys[order] % SLOTS, return_index=True)
+        kept = order[firsts]
+        fitted.tags[slots], fitted.values[slots] = (
+            _tags(keys[kept]),
+            _values(0.75 * sums[kept].sum(axis=1), 0.75 * counts[kept].sum(axis=1)),
+        )
+        return fitted, held_out
 
     def of(self, edits: np.ndarray) -> np.ndarray:
-        places = find_sorted(self.keys, edits)
-        return self.values[places] * (places >= 0)[..., None]
+        slots = edits & (SLOTS - 1)
+        return self.values.take(slots, axis=0) * (self.tags[slots] == _tags(edits))[..., None]
 
 
-def find_sorted(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Return each wanted value's place in the sorted `keys`, or -1."""
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    return np.where(keys[places] == wanted, places, -1)
+def _tags(keys: np.ndarray) -> np.ndarray:
+    return (keys >> 32).astype(np.uint16)
+
+
+def _values(effects: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return np.stack([3 * effects / (counts + 4), np.log1p(counts) / 5], axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 from oovimpute.blend.spelling.likeness_kernels import keys_touch
 from oovimpute.core.jit import helper, kernel, subroutine
 
-COUNTS, LONGEST_ALIGNED = 2**19, 32  # Slots of the hashed counts; the most letters that may differ.
+COUNTS, LONGEST_ALIGNED = 2**18, 32  # Slots of the hashed counts; the most letters that may differ.
 EDGE, SWAP, DOUBLE, CHANCES, SECOND = -1, -2, -3, -4, 2**21  # SECOND marks the second of two equal letters.
 PSEUDO_COUNT = 1.5
 

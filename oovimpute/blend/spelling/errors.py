@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oovimpute.blend.lexicon import Lexicon
-from oovimpute.blend.space import Space
+from oovimpute.blend.space import Space, dots
 from oovimpute.blend.spelling.error_kernels import COUNTS, weigh_edits
 from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.index import SpellingIndex
@@ -117,7 +117,9 @@ def mine_misspellings(
     spellings = fold([lexicon.words[row] for row in rows.tolist()])
     donors = _near(index, spellings, rows)[:, :3]
     donors[lexicon.ranks[donors] > lexicon.ranks[rows, None]] = -1
-    cosines = np.einsum("nd,nkd->nk", space.directions(rows), space.directions(donors))
+    cosines = dots(
+        space.directions(rows)[:, None], space.directions(donors.ravel()).reshape(*donors.shape, len(space.centre))
+    )
     best = cosines.argmax(axis=1)
     meant, is_rare = donors[np.arange(len(rows)), best], lexicon.ranks[rows] >= edge
     words = spellings.strings()

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oovimpute.blend.spelling.key_kernels import DIGIT_0, DIGIT_9, LONGEST, STAR
-from oovimpute.core.arrays import offsets
+from oovimpute.blend.spelling.key_kernels import LONGEST
+from oovimpute.core.arrays import read_only
 from oovimpute.core.codes import Packed
 from oovimpute.vectors.conventions import ACCENTS, INVISIBLE, LONGEST_NORMALISED, narrow
 
-_PLAIN = re.compile("[a-z0-9]+|[а-я]+")
+_is_plain = re.compile("[A-Za-z0-9][a-z0-9]*(?:[-.'][a-z0-9]+)*|[А-я][а-я]*").fullmatch
+_STRETCH = re.compile(r"([^0-9*])\1{3,}")  # Each star stands for a letter.
+_LONE_LETTER = re.compile(r"(?<![^-])[A-Za-z](?![^-])")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BREAKS = re.compile(r"[\s_/‐-―-]+")
 _LATIN, _CYRILLIC, _GREEK = (re.compile(letters) for letters in ("[A-Za-z]", "[Ѐ-ӿ]", "[Α-ω]"))
@@ -42,10 +44,10 @@ def _fold(word: str) -> str:
         word = "-".join(map(_in_one_script, word.split("-")))
         # The short i is a letter of its own, and no accented one.
         word = ACCENTS.sub("", unicodedata.normalize("NFD", word).replace("и\u0306", "й").replace("И\u0306", "Й"))
-    humped = _CAMEL_HUMP.sub("-", word)
-    if re.search(r"(?<![^-])[A-Za-z](?![^-])", humped) and word.isalpha():  # A lone letter: it is random case.
-        humped = word
-    word = _BREAKS.sub("-", humped.casefold())
+    if word[1:] != word[1:].lower():
+        humped = _CAMEL_HUMP.sub("-", word)
+        word = word if word.isalpha() and _LONE_LETTER.search(humped) else humped  # A lone letter shows random case.
+    word = _BREAKS.sub("-", word.casefold())
     return word.strip("-") or word
 
 
@@ -55,16 +57,17 @@ def fold(words: Sequence[str]) -> Packed:
     >>> fold(["getElementById", "Crème brûlée", "nooooo"]).strings()
     ['get-element-by-id', 'creme-brulee', 'nooo']
     """
-    codes, bounds = Packed.of([w if _PLAIN.fullmatch(w) else _fold(w[:LONGEST_NORMALISED]) for w in words])
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(bounds))
-    repeats = (codes[1:] == codes[:-1]) & (owners[1:] == owners[:-1]) & ((codes < DIGIT_0) | (codes > DIGIT_9))[1:]
-    repeats &= codes[1:] != STAR  # Each stands for a letter.
-    keep = np.ones(len(codes), bool)
-    keep[3:] = ~(repeats[2:] & repeats[1:-1] & repeats[:-2])
-    codes, owners = codes[keep], owners[keep]
-    keep = np.ones(len(codes), bool)
-    keep[LONGEST:] = owners[LONGEST:] != owners[:-LONGEST]
-    return Packed(codes[keep], offsets(np.bincount(owners[keep], minlength=len(words))))
+    spellings = [word.lower() if _is_plain(word) else _fold(word[:LONGEST_NORMALISED]) for word in words]
+    codes, bounds = Packed.of(spellings)
+    runs = np.flatnonzero((codes[3:] == codes[:-3]) & (codes[3:] == codes[1:-2]) & (codes[3:] == codes[2:-1]))
+    too_long = np.flatnonzero(bounds[1:] - bounds[:-1] > LONGEST)
+    if len(runs) or len(too_long):
+        for at in {*(np.searchsorted(bounds, runs, "right") - 1).tolist(), *too_long.tolist()}:
+            spellings[at] = _STRETCH.sub(r"\1\1\1", spellings[at])[:LONGEST]
+        codes, bounds = Packed.of(spellings)
+    # 16 bits halve the index. Rarer characters, such as emoji, take the places of the surrogates.
+    codes = np.where(codes > 0xFFFF, 0xD800 + (codes & 0x7FF), codes) if codes.max(initial=0) > 0xFFFF else codes
+    return Packed(read_only(codes.astype(np.uint16)), read_only(bounds))
 
 
 def capitals_of(words: Sequence[str]) -> np.ndarray:

@@ -1,50 +1,86 @@
 """Spelling evidence: an index of the whole table, and each word's likeliest donors in it."""
 
 from collections.abc import Sequence
+from threading import local
 
 import numpy as np
 
-from oovimpute.blend.spelling.donor_kernels import Index, Matches, Trait, find_donors, workspace
+from oovimpute.blend.spelling.donor_kernels import Index, Matches, Trait, Workspace, find_donors, workspace
 from oovimpute.blend.spelling.folding import fold
-from oovimpute.blend.spelling.key_kernels import NGRAMS, VARIANTS, build_index, ngram_masses
+from oovimpute.blend.spelling.key_kernels import LONGEST, NGRAMS, TAG_BITS, TRIGRAMS, VARIANTS, file_words, ngram_masses
 from oovimpute.blend.spelling.likeness_kernels import Pair
-from oovimpute.blend.spelling.near_kernels import LONGEST_NEAR, find_near, letter_bags
-from oovimpute.core.arrays import offsets
+from oovimpute.blend.spelling.near_kernels import LANES, LONGEST_NEAR, find_near, letter_bags
+from oovimpute.core.arrays import check_array, check_range, offsets, read_only
 from oovimpute.core.codes import Packed
-from oovimpute.core.runtime import parallel_map
+from oovimpute.core.runtime import together
 
 DONORS = 40
 COMMON = 120_000  # The words among which a misspelling two or three edits away is looked for.
+MOST_INDEXED = 2 ** (31 - TAG_BITS)
+_of_thread = local()
 
 
 class SpellingIndex:
     """It numbers the table's words by falling frequency, so each key lists its likeliest words first."""
 
-    def __init__(self, words: Sequence[str], rows: np.ndarray) -> None:
-        """Index the words of `rows`, which come most frequent first."""
-        self._rows, self.places = np.append(rows, -1), np.full(len(words) + 1, -1)  # Each answers -1 with -1.
+    def __init__(self, arrays: Index, rows: np.ndarray, table_size: int) -> None:
+        self.arrays = Index(*map(read_only, arrays))
+        self.folded, self._near = Packed(*self.arrays[:2]), self.arrays[-3:]
+        # From places in the index to table rows, and back. Each answers -1 with -1.
+        self.rows, self.places = np.append(rows, -1).astype(np.int64), np.full(table_size + 1, -1)
         self.places[rows] = np.arange(len(rows))
-        self.folded = fold([words[row] for row in rows.tolist()])
-        buckets = 2 ** max(16, len(self.folded.codes).bit_length())
-        ngrams, variants = parallel_map(lambda kind: build_index(*self.folded, kind, buckets), (NGRAMS, VARIANTS))
-        masses, table = ngram_masses(*ngrams, len(rows)), (self.folded.codes, self.folded.bounds)
-        self._index = Index(table, ngrams, variants, masses, np.zeros(len(rows), np.float32))
-        sizes = np.diff(self.folded.bounds)[:COMMON].clip(max=LONGEST_NEAR + 1)
-        by_size = np.argsort(sizes, kind="stable")
-        self._near = (
-            by_size,
-            letter_bags(*self.folded, by_size),
-            offsets(np.bincount(sizes, minlength=LONGEST_NEAR + 2)),
-        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SpellingIndex, (self.arrays, self.rows[:-1], len(self.places) - 1)
+
+    @classmethod
+    def of(cls, words: Sequence[str], rows: np.ndarray) -> "SpellingIndex":
+        """Index the words of `rows`, which come most frequent first."""
+        rows = rows[:MOST_INDEXED]
+        folded = fold([words[row] for row in rows.tolist()])
+        buckets = 2 ** max(16, len(folded.codes).bit_length() - 2)
+
+        def index_ngrams() -> tuple[np.ndarray, ...]:
+            (starts, entries), trigrams = _invert(folded, NGRAMS, buckets), _invert(folded, TRIGRAMS, buckets // 4)[0]
+            return starts, entries, trigrams, ngram_masses(*folded, starts, trigrams)
+
+        (*ngrams, masses), variants = together(index_ngrams, lambda: _invert(folded, VARIANTS, buckets // 2))
+        sizes = np.diff(folded.bounds)[:COMMON].clip(max=LONGEST_NEAR + 1)
+        by_size = np.argsort(sizes, kind="stable").astype(np.int32)
+        near = by_size, letter_bags(*folded, by_size), offsets(np.bincount(sizes, minlength=LONGEST_NEAR + 2))
+        return cls(Index(*folded, *ngrams, *variants, masses, *near), rows, len(words))
+
+    @classmethod
+    def checked(cls, arrays: Index, rows: np.ndarray, table_size: int) -> "SpellingIndex":
+        """Return a stored index, if the kernels can't be led outside its arrays."""
+        count, common = len(check_range(rows, table_size)), len(arrays.by_size)
+        sizes = np.diff(check_array(arrays.bounds, np.int64, count + 1), prepend=0)
+        check_array(arrays.codes, np.uint16, arrays.bounds[-1]), check_range(sizes, LONGEST + 1)
+        check_array(arrays.masses, np.float32, count), check_array(arrays.bags, np.int64, common + LANES)
+        by_size = check_range(check_array(arrays.by_size, np.int32, common), count)
+        expected = np.repeat(np.arange(LONGEST_NEAR + 2), np.diff(arrays.size_starts, prepend=0)[1:])
+        if arrays.size_starts[0] or not np.array_equal(np.minimum(sizes[1:][by_size], LONGEST_NEAR + 1), expected):
+            raise ValueError("its spelling index is out of order")
+        for starts, entries in (arrays[2:4], arrays[5:7]):
+            check_range(check_array(entries, np.int32, len(entries)), count << TAG_BITS)
+            check_range(check_array(starts, np.int32, max(len(starts), 2)), len(entries) + 1)
+        check_array(arrays.trigram_starts, np.int32, max(len(arrays.trigram_starts), 2))
+        return cls(arrays, rows, table_size)
 
     def spelling(self, row: int) -> str:
         return self.folded.part(slice(place := self.places[row], place + 1)).strings()[0]
 
     def near(self, words: Packed, hidden: np.ndarray) -> np.ndarray:
         """Return the table rows of the commonest words within a few edits of each."""
-        return self._rows[find_near(tuple(self.folded), self._near, tuple(words), self.places[hidden])]
+        return self.rows[self._find_near(words, self.places[hidden])]
 
-    def match(self, words: Packed, hidden: np.ndarray | None = None, disguised: np.ndarray | None = None) -> Matches:
+    def match(
+        self,
+        words: Packed,
+        hidden: np.ndarray | None = None,
+        disguised: np.ndarray | None = None,
+        neighbours: np.ndarray | None = None,
+    ) -> Matches:
         """Find donors for folded `words`, each as if the table lacked its `hidden` row (-1 for none)."""
         shape = (len(words.bounds) - 1, DONORS)
         found = Matches(
@@ -54,7 +90,27 @@ class SpellingIndex:
             np.zeros((shape[0], len(Trait)), np.float32),
         )
         hidden = np.full(shape[0], -1) if hidden is None else self.places[hidden]
-        index = self._index if disguised is None else self._index._replace(disguised=disguised)
-        near = find_near(tuple(self.folded), self._near, tuple(words), hidden)
-        find_donors(index, tuple(words), hidden, near, workspace(len(self._index.masses)), found)
-        return found._replace(donors=self._rows[found.donors])
+        neighbours = np.empty((shape[0], 0), np.int64) if neighbours is None else self.places[neighbours]
+        disguised = read_only(np.zeros(len(self.rows), np.float32) if disguised is None else disguised)
+        offered = self._find_near(words, hidden), neighbours
+        find_donors(self.arrays, disguised, tuple(words), hidden, offered, self._workspace(), found)
+        return found._replace(donors=self.rows[found.donors])
+
+    def _find_near(self, words: Packed, hidden: np.ndarray) -> np.ndarray:
+        return find_near(tuple(self.folded), self._near, tuple(words), hidden, self._workspace().masks)
+
+    def _workspace(self) -> Workspace:
+        """Each thread keeps one, as filling a new one's pages takes longer than a few words do."""
+        if not hasattr(_of_thread, "workspace") or len(_of_thread.workspace.overlaps) < len(self.rows):
+            _of_thread.workspace = workspace(len(self.rows))
+        return _of_thread.workspace
+
+
+def _invert(words: Packed, kind: int, buckets: int) -> tuple[np.ndarray, np.ndarray]:
+    starts, entries = np.zeros(buckets + 2, np.int32), np.empty(0, np.int32)
+    file_words(*words, kind, starts[2:], entries)
+    np.cumsum(starts, out=starts)
+    if kind == TRIGRAMS:
+        return starts[1:], entries
+    file_words(*words, kind, starts[1:-1], entries := np.empty(starts[-1], np.int32))
+    return starts[:-1], entries

@@ -5,16 +5,18 @@ Keys are hashes and buckets are shared, so a look-up may bring strangers: every 
 
 import numpy as np
 
-from oovimpute.core.jit import helper, kernel, view
+from oovimpute.core.jit import helper, kernel, subroutine
 from oovimpute.core.simd import prefetch
-from oovimpute.core.string_kernels import hash_span, mix
+from oovimpute.core.string_kernels import mix
 
-LONGEST = 64  # Characters of a word that count.
+LONGEST = 60  # Characters of a word that count. With its end marks, each has a bit of one integer.
 MOST_KEYS = 4 * (LONGEST + 2)
 DASH, STAR, DIGIT_0, DIGIT_9 = b"-*09"
 FIRST_IDEOGRAPH = 0x2E80
-NGRAMS, VARIANTS = 0, 1
-WHOLE, SKELETON, SHAPE, MASK_FIRST, MASK_LAST, FIRST_SLIP = range(6)  # The order of a word's variant keys.
+NGRAMS, TRIGRAMS, VARIANTS = range(3)  # The indexes. The first lists 4-grams and ideographs; the second only counts.
+WHOLE, SKELETON, SHAPE, FIRST_SLIP = range(4)  # The order of a word's variant keys.
+TAG_BITS = 7  # An entry is a row and then these bits of its key, which tell most strangers apart.
+NO_KEY, FACTOR = -1, 0x2545F4914F6CDD1D
 
 # Marks and digits that stand for Latin letters. Other scripts' look-alikes are undone in `fold`.
 _LOOK_ALIKES = {"a": "4@", "b": "8", "c": "(<¢", "e": "3€", "g": "96", "h": "#", "i": "l1!|¡ı£ł", "o": "0ø", "s": "5$§"}
@@ -43,113 +45,109 @@ def skeleton_key(word: np.ndarray, skip: int) -> int:
     for at in range(len(word)):
         code = plain(word[at])
         if at != skip and code != last and code != 0:
-            value, last = (value + code) * 0x2545F4914F6CDD1D, code
+            value, last = (value + code) * FACTOR, code
     return mix(value)
 
 
 @helper
-def shape_key(word: np.ndarray) -> int:
-    """Hash a word with all digits but the first alike."""
-    value, seen = 2, False
-    for code in word:
-        value = (value + (DIGIT_0 if seen and is_digit(code) else code)) * 0x2545F4914F6CDD1D
-        seen |= is_digit(code)
-    return mix(value)
+def ngram_key(word: np.ndarray, end: int, size: int) -> int:
+    """Hash the n-gram that ends at word[end]. A mark stands at each end, and only an ideograph counts alone."""
+    if end - size < -2 or (size == 1 and (end == len(word) or word[end] < FIRST_IDEOGRAPH)):
+        return NO_KEY
+    value = 3
+    for at in range(end - size + 1, end + 1):
+        value = (value + (word[at] if 0 <= at < len(word) else -1)) * FACTOR
+    return (value >> 24) & 0xFFFFFFFFFF
 
 
-@helper
-def ngram_keys(word: np.ndarray, keys: np.ndarray) -> int:
-    """Fill `keys` with the 3- to 5-grams of a word between end marks, and its ideographs. Return their count."""
-    count = 0
-    for start in range(-1, len(word)):
-        value = 3
-        for at in range(start, min(start + 5, len(word) + 1)):
-            code = word[at] if 0 <= at < len(word) else -1
-            value = (value + code) * 0x2545F4914F6CDD1D
-            if at - start >= 2 or (at == start and code >= FIRST_IDEOGRAPH):
-                keys[count] = (value >> 24) & 0xFFFFFFFFFF
-                count += 1
-    return count
-
-
-@helper
+@subroutine
 def variant_keys(word: np.ndarray, keys: np.ndarray) -> int:
     """Fill `keys` with the keys of near-equal spellings. Two words one slip apart share one from FIRST_SLIP on."""
-    if len(word) == 0:
-        return 0
-    keys[WHOLE], keys[SKELETON], keys[SHAPE] = hash_span(word, 0, len(word)), skeleton_key(word, -1), shape_key(word)
-    keys[MASK_FIRST], keys[MASK_LAST] = mix(word[0] * 256 + len(word)), mix(word[-1] * 256 + 128 + len(word))
-    if len(word) < 3:
-        return FIRST_SLIP
+    whole, shape, has_digit = 0, 2, False
+    for code in word:  # A shape has all digits but the first alike.
+        whole, shape = (whole + code) * FACTOR, (shape + (DIGIT_0 if has_digit and is_digit(code) else code)) * FACTOR
+        has_digit |= is_digit(code)
+    keys[WHOLE], keys[SHAPE] = mix(whole), mix(shape) if has_digit else NO_KEY
     for skip in range(-1, len(word)):
-        keys[FIRST_SLIP + 1 + skip] = skeleton_key(word, skip) >> 1
-    return FIRST_SLIP + 1 + len(word)
+        keys[FIRST_SLIP + 1 + skip] = skeleton_key(word, skip)
+    keys[SKELETON] = keys[FIRST_SLIP] >> 1
+    return FIRST_SLIP + (1 + len(word)) * (len(word) > 2)
 
 
 @helper
-def _file_words(
-    codes: np.ndarray, bounds: np.ndarray, kind: int, ends: np.ndarray, rows: np.ndarray, keys: np.ndarray
-) -> None:
-    """Advance each key's bucket's end, and note the word's row there if `rows` has room."""
-    for row in range(len(bounds) - 1):
-        word = codes[bounds[row] : bounds[row + 1]]
-        count = ngram_keys(word, keys) if kind == NGRAMS else variant_keys(word, keys)
-        for at in range(count):
-            keys[at] &= len(ends) - 1
-            prefetch(ends, keys[at])
-        for bucket in keys[:count]:
-            if len(rows):
-                rows[ends[bucket]] = row
-            ends[bucket] += 1
+def tag_of(key: int) -> int:
+    return key >> 32 & (2**TAG_BITS - 1)
 
 
 @kernel
-def build_index(codes: np.ndarray, bounds: np.ndarray, kind: int, buckets: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return `starts` and `rows`: bucket `b` holds rows[starts[b] : starts[b + 1]], in the table's order."""
-    keys, starts = np.empty(MOST_KEYS, np.int64), np.zeros(buckets + 2, np.int32)
-    _file_words(codes, bounds, kind, starts[2:], starts[:0], keys)
-    for bucket in range(buckets + 1):
-        starts[bucket + 1] += starts[bucket]
-    rows = np.empty(starts[-1], np.int32)
-    _file_words(codes, bounds, kind, starts[1:-1], rows, keys)
-    return starts[:-1], rows
+def file_words(codes: np.ndarray, bounds: np.ndarray, kind: int, ends: np.ndarray, entries: np.ndarray) -> None:
+    """Advance the end of each key's bucket and, if there are `entries`, note the word there."""
+    keys = np.empty(MOST_KEYS, np.int64)
+    for row in range(len(bounds) - 1):
+        word, count = codes[bounds[row] : bounds[row + 1]], 0
+        if kind == VARIANTS:
+            count = variant_keys(word, keys)
+        else:
+            for end in range(len(word) + 1):
+                keys[count] = ngram_key(word, end, 4 - kind)
+                keys[count + 1] = ngram_key(word, end, np.int64(1)) if kind == NGRAMS else NO_KEY
+                count += 2
+        for at in range(count):
+            prefetch(ends, keys[at] & (len(ends) - 1))
+        for at in range(count):
+            if keys[at] != NO_KEY:
+                bucket = keys[at] & (len(ends) - 1)
+                if len(entries):
+                    entries[ends[bucket]] = row << TAG_BITS | tag_of(keys[at])
+                ends[bucket] += 1
 
 
-@view
-def filed_under(index: tuple[np.ndarray, np.ndarray], key: int) -> np.ndarray:
-    starts, rows = index
-    bucket = key & (len(starts) - 2)
-    return rows[starts[bucket] : starts[bucket + 1]]
+@helper
+def bucket_of(starts: np.ndarray, key: int) -> tuple[int, int]:
+    """Return where a key's bucket starts and ends among the entries."""
+    return starts[key & (len(starts) - 2)], starts[(key & (len(starts) - 2)) + 1]
 
 
 @helper
 def ngram_weight(holders: int, words: int) -> float:
     """Return the squared inverse document frequency."""
-    return (1 + np.log((1 + words) / (1 + holders))) ** 2
+    return (1 + np.log(np.float32(1 + words) / np.float32(1 + holders))) ** 2
 
 
 @kernel
-def ngram_masses(starts: np.ndarray, rows: np.ndarray, words: int) -> np.ndarray:
-    """Return the squared length of each word's TF-IDF vector."""
-    masses = np.full(words, 1e-6, np.float32)
-    for bucket in range(len(starts) - 1):
-        if starts[bucket + 1] > starts[bucket]:
-            weight = ngram_weight(starts[bucket + 1] - starts[bucket], words)
-            for at in range(starts[bucket], starts[bucket + 1]):
-                masses[rows[at]] += weight
+def ngram_masses(codes: np.ndarray, bounds: np.ndarray, ngrams: np.ndarray, trigrams: np.ndarray) -> np.ndarray:
+    """Return the squared length of each word's TF-IDF vector, given the two indexes' starts."""
+    masses = np.full(len(bounds) - 1, 1e-6, np.float32)
+    for row in range(len(masses)):
+        word = codes[bounds[row] : bounds[row + 1]]
+        for size in (1, 3, 4):
+            before = 0.0
+            for end in range(len(word) + 1):
+                key = ngram_key(word, end, size)
+                if key != NO_KEY:
+                    first, last = bucket_of(trigrams if size == 3 else ngrams, key)
+                    weight = ngram_weight(last - first, len(masses))
+                    masses[row] += weight + max(weight, before) * (size == 4 and end > 2)  # With its 5-gram's.
+                    before = weight
     return masses
 
 
 @kernel
 def affix_keys(codes: np.ndarray, bounds: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Return keys for each row's last 1 to 4 characters, its first 1 to 3, and its length with its share of digits."""
-    keys = np.empty((len(rows), 8), np.int64)
+    """Return 16-bit keys of each row's last 1 to 4 characters, its first 1 to 3, and its length and digits.
+
+    Row -1 has the key 0.
+    """
+    keys = np.zeros((len(rows), 8), np.uint16)
     for i in range(len(rows)):
-        start, end, digits = bounds[rows[i]], bounds[rows[i] + 1], 0
-        for at in range(start, end):
-            digits += is_digit(codes[at])
-        for size in range(1, 5):
-            keys[i, size - 1] = mix(hash_span(codes, max(start, end - size), end) + size)
-            keys[i, size + 3] = mix(hash_span(codes, start, min(end, start + size)) - size)
-        keys[i, 7] = mix(3 * min(end - start, 14) + (digits > 0) + (digits == end - start))
+        if rows[i] >= 0:
+            start, end = bounds[rows[i]], bounds[rows[i] + 1]
+            suffix, prefix, digits = 1, 2, 0
+            for at in range(start, end):
+                digits += is_digit(codes[at])
+            for at in range(4):
+                suffix = (suffix + (codes[end - 1 - at] if at < end - start else 0)) * FACTOR
+                prefix = (prefix + (codes[start + at] if at < end - start else 0)) * FACTOR
+                keys[i, at], keys[i, at + 4] = suffix >> 48, prefix >> 48
+            keys[i, 7] = mix(1 + 3 * min(end - start, 14) + (digits > 0) + (digits == end - start))
     return keys

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from oovimpute.blend.spelling.key_kernels import DASH, STAR, is_digit, plain
-from oovimpute.core.jit import helper
+from oovimpute.core.jit import helper, subroutine
 from oovimpute.core.string_kernels import hash_span, mix
 
 
@@ -44,6 +44,7 @@ class Pair(IntEnum):
     STRETCHED_DONOR = 29  # The donor has a letter three times running.
     NEAR = 30  # The donor is among the commonest words within three edits.
     FITS_MASK = 31  # Equal but for the word's stars.
+    NEIGHBOUR = 32  # The donor is one of the rarest words around the word in the text.
 
 
 FEATURES = len(Pair)
@@ -89,7 +90,7 @@ def _extra_cost(word: np.ndarray, at: int, stretches: bool) -> int:
     return _HINT if stretches and tripled else _DOUBLING
 
 
-@helper
+@subroutine
 def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, table: np.ndarray) -> int:
     """Return the edit distance between the parts that differ, with swaps. Disguises are nearly free."""
     # The first of a run of equal letters is the dear one to drop, so the suffix must not take the place of it.
@@ -117,6 +118,16 @@ def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, ta
 
 
 @helper
+def cheap_letters(word: np.ndarray) -> int:
+    """Count the characters that may only disguise the word: marks, digits and stretches."""
+    count = 0
+    for at in range(len(word)):
+        is_tripled = _repeats(word, at) and (_repeats(word, at - 1) or (at + 1 < len(word) and _repeats(word, at + 1)))
+        count += is_tripled or word[at] == STAR or (word[at] != ord("l") and plain(word[at]) != word[at])
+    return count
+
+
+@helper
 def is_break(word: np.ndarray, at: int) -> bool:
     """Return whether a part of the word visibly starts or ends before word[at]."""
     if at == 0 or at == len(word):
@@ -124,9 +135,12 @@ def is_break(word: np.ndarray, at: int) -> bool:
     return word[at] == DASH or word[at - 1] == DASH or is_digit(word[at]) != is_digit(word[at - 1])
 
 
-@helper
-def compare(word: np.ndarray, donor: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> int:
-    """Fill in the features that need only the two spellings. Return a key for the edit between them, or 0."""
+@subroutine
+def compare(word: np.ndarray, donor: np.ndarray, distance: int, out: np.ndarray, scratch: np.ndarray) -> int:
+    """Fill in the features that need only the two spellings. Return a key for the edit between them, or 0.
+
+    `distance` is the plain edit distance, less the word's `cheap_letters`. Only close words get the exact cost.
+    """
     shorter, longer = min(len(word), len(donor)), max(len(word), len(donor))
     prefix = suffix = 0
     while prefix < shorter and word[prefix] == donor[prefix]:
@@ -143,11 +157,11 @@ def compare(word: np.ndarray, donor: np.ndarray, out: np.ndarray, scratch: np.nd
     out[Pair.DONOR_LENGTH.value] = min(len(donor), 16) / 8
 
     suffix = min(suffix, shorter - prefix)
-    cost = _edit_cost(word, donor, prefix, suffix, scratch)
+    cost = _edit_cost(word, donor, prefix, suffix, scratch) if distance < 3 else _STEP * distance
     out[Pair.DISGUISE.value], out[Pair.LOOSE_DISGUISE.value] = cost < _DOUBLING, cost < _STEP
     out[Pair.ONE_SLIP.value] = cost < _STEP + _DOUBLING
     out[Pair.CLOSENESS.value] = max(0.0, 1 - cost / _STEP / longer)
-    out[Pair.EDIT_COST.value], out[Pair.STRETCHED_DONOR.value] = np.log2(1 + cost) / 3, is_stretched(donor)
+    out[Pair.EDIT_COST.value], out[Pair.STRETCHED_DONOR.value] = np.log2(np.float32(1 + cost)) / 3, is_stretched(donor)
     if longer == len(word) == prefix + suffix + 1:
         if shorter == longer:
             out[Pair.NEXT_KEY.value] = keys_touch(word[prefix], donor[prefix])
@@ -162,7 +176,7 @@ def compare(word: np.ndarray, donor: np.ndarray, out: np.ndarray, scratch: np.nd
     return mix(edit + (prefix == 0) + 2 * (suffix == 0))
 
 
-@helper
+@subroutine
 def prior(pair: np.ndarray) -> float:
     """Return a log weight that ranks candidates, and that stands alone if the table is too small to learn from."""
     length = pair[Pair.DONOR_LENGTH.value]
