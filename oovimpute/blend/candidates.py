@@ -61,7 +61,7 @@ def find_candidates(
 ) -> Candidates:
     """Training words also have their `truth`, and room for `grams`."""
     index = lexicon.spellings
-    matches = index.match(queries.spellings, queries.hidden, habits.disguised, queries.contexts.neighbours)
+    matches = index.match(queries.spellings, queries.hidden, habits.disguised)
     donors, prior = matches.donors, matches.features[..., Pair.PRIOR]
     within_reach = np.where(matches.features[..., Pair.EDIT_COST] < _FOUR_EDITS, donors, -1)
     costs = habits.errors.costs(index, queries.spellings, within_reach)

@@ -88,7 +88,9 @@ class Lexicon:
         return row if row >= 0 and self.lengths[row] > 0 else -1
 
     def rows(self, words: list[str]) -> np.ndarray:
-        rows = np.fromiter(map(self.conventions.row, words), np.int64, len(words))
+        rows = self.table.rows(words)
+        others = (rows < 0).nonzero()[0]
+        rows[others] = [self.conventions.row(words[at]) for at in others.tolist()]
         return np.where(self.lengths[rows] > 0, rows, -1)
 
     def counts_in(self, corpus: Sharded | None, rows: np.ndarray | None = None) -> np.ndarray:

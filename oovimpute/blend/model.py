@@ -27,6 +27,7 @@ from oovimpute.vectors.guesses import Evidence, Guesses
 from oovimpute.vectors.table import Vectors
 
 ANSWER_EXTRAS = 5
+REAL_ERRORS_DOUBT = 0.3  # People mean a word far from the one written more often than the training set's errors do.
 
 
 class Answer(NamedTuple):
@@ -71,7 +72,7 @@ class Blend:
 
     @lazy
     def known(self) -> Known:
-        return Known(self.space, self.lexicon.ranks, self.counts, float(self.counts.sum(dtype=np.float64)))
+        return Known.of(self.space, self.counts)
 
     def guess_in_windows(
         self, words: list[str], places: np.ndarray, windows: np.ndarray, ranges: np.ndarray
@@ -121,7 +122,8 @@ class Blend:
         sizes = dots(shares, lexicon.lengths[donors]) + context_shares * np.float64(lexicon.usual_length)
         guesses = Guesses.of(space.restore(answer.direction, sizes), evidence).crediting(donors, shares)
         guesses.context_weights[:] = context_shares
-        guesses.confidence[:] = expected_cosine(self.confidence, answer.summary) * (evidence != Evidence.NONE.value)
+        doubt = (1 - expected_cosine(self.confidence, answer.summary)) * (1 + REAL_ERRORS_DOUBT * answer.error)
+        guesses.confidence[:] = np.maximum(1 - doubt, 0.02) * (evidence != Evidence.NONE.value)
         guesses.vectors[evidence == Evidence.NONE.value] = lexicon.neutral
         return guesses
 
@@ -132,7 +134,7 @@ def _main_evidence(mix: Mix, answer: Answer) -> np.ndarray:
         Evidence.NONE: ~mix.shares.any(axis=1),
         Evidence.DISGUISE: answer.disguise + (1 - answer.error) * mix.mean(Pair.DISGUISE) > 0.5,
         Evidence.MISSPELLING: answer.error > 0.5,
-        Evidence.CONTEXT: mix.shares[:, -1] + mix.mean(Pair.NEIGHBOUR) * (mix.mean(Pair.COSINE) < 0.1) > 0.5,
+        Evidence.CONTEXT: mix.shares[:, -1] > 0.5,
         Evidence.PARTS: (mix.mean(Pair.PIECE) > 0.5) & (mix.mean(Pair.WORD_COVERED) < 0.45),
         Evidence.SPELLING: np.ones(len(answer.error), bool),
     }

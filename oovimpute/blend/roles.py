@@ -25,20 +25,20 @@ class Role(NamedTuple):
 
 ROLES = {
     "link": Role(r"(?i:https?://|www\.).+|[\w.-]+\.(?:[a-z]{2,3}/.*|com|org|net)", 0.85),
-    "address": Role(r"[\w.+-]+@[\w-]+\.[\w.-]+", 0.7),
+    "address": Role(r"[\w.+-]+@[\w-]+\.[\w.-]+", 0.8),
     "name": Role(r"@\w*[^\W\d_].*", 0.85),
-    "tag": Role(r"#\w*[^\W\d_].*", 0.6),
+    "tag": Role(r"#\w*[^\W\d_].*", 0.55),
     "date": Role(r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{2,4}", 0.4),
     "time": Role(r"(?i:\d\d?:\d\d(?::\d\d)?(?:[ap]m?)?)", 0.4),
     "version": Role(r"(?i:v?\d+(?:\.\d+){2,}\S*|v\d+\.\d+)", 0.4),
-    "number": Role(r"[-+$€£#]?\d[\d.,:/-]*[%+kK]?", 0.2),
+    "number": Role(r"[-+$€£#]?\d[\d.,:/-]*[%+kK]?", 0.3),
     "hash": Role(r"(?i:(?=.*\d.*\d)(?=.*[a-f].*\d)(?:0x)?[0-9a-f-]{12,})", 0.6),
     "emoticon": Role(
         r"(?i:[:;=][-'^o]?(?:[()\[\]/\\|*]+|[dpos3x]+)|[()]+[-']?[:;=]|\)\)+|</?3+|[-^>t.o][_.]+[-^<t.o]|\^\^+|xd+)",
-        0.7,
+        0.85,
     ),
-    "symbol": Role(r"[^\w\s\0-\u20ff\u3000-\u303f\uff00-\uffef][^\w\s]*", 0.55),
-    "punctuation": Role(r"[^\w\s]+", 0.3),
+    "symbol": Role(r"[^\w\s\0-\u20ff\u3000-\u303f\uff00-\uffef][^\w\s]*", 0.7),
+    "punctuation": Role(r"[^\w\s]+", 0.45),
 }
 _ANY_ROLE = re.compile("|".join(f"({role.pattern})" for role in ROLES.values()))
 _PULLS = np.array([role.pull for role in ROLES.values()], np.float32)

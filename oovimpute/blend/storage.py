@@ -29,7 +29,7 @@ from oovimpute.vectors.conventions import Conventions
 from oovimpute.vectors.table import Vectors
 
 REVISION = 3  # Raise it when a stored array or a feature keeps its name and changes its meaning.
-COMPACT_DONORS = 120_000  # A compact file's spelling index holds the most frequent words only.
+COMPACT_DONORS = 100_000  # A compact file's spelling index holds the most frequent words only.
 
 
 def blend_arrays(blend: Blend, compact: bool) -> dict[str, np.ndarray]:

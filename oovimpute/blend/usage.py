@@ -6,7 +6,7 @@ import numpy as np
 
 from oovimpute.blend.context.occurrences import Occurrences
 from oovimpute.blend.context.regression import ContextModel, Contexts, draw_like_missing
-from oovimpute.blend.context.sums import VIEW_WIDTHS, ContextWords, Known, Sums, view_widths
+from oovimpute.blend.context.sums import VIEW_WIDTHS, ContextWords, Known, view_widths
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import Space
 from oovimpute.core.arrays import offsets
@@ -44,11 +44,8 @@ class Usage:
         shared = np.flatnonzero(self.counts)
         self.space = Space.around(array, shared if len(shared) >= FEWEST_TO_CENTRE else lexicon.donors)
         self._numbers = dict(zip(corpus.words, range(len(rows)), strict=True))
-        known = Known(self.space, lexicon.ranks, self.counts, self.counts.sum(dtype=np.float64))
-        self._words, self.training_words = (
-            ContextWords(rows, known, views),
-            _training_words(lexicon, self.occurrences, rng),
-        )
+        self._words = ContextWords(np.append(rows, -1), Known.of(self.space, self.counts), views)
+        self.training_words = _training_words(lexicon, self.occurrences, rng)
         ranges, truth = self.occurrences.ranges(self.training_words), self.space.directions(rows[self.training_words])
         edges = offsets(view_widths(self.space)[:views])
         self.model, self.left_out = ContextModel.fit(self.space, edges, ranges, self._sums(ranges), truth)
@@ -68,7 +65,7 @@ class Usage:
             return Contexts.none(len(ranges), len(self.space.centre))
         return self.model.predict(ranges, self._sums(ranges))
 
-    def _sums(self, ranges: np.ndarray) -> Sums:
+    def _sums(self, ranges: np.ndarray) -> np.ndarray:
         assert self.occurrences is not None and self.corpus is not None
         return self._words.sums(len(ranges), self.occurrences.windows(self.corpus, ranges))
 

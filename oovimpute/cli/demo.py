@@ -16,7 +16,7 @@ LINES = [
 def show(model: str, words: list[str], method: str) -> None:
     table = oovimpute.load(model if Path(model).is_dir() else f"hf://{model}")
     print(f"The table: the {len(table):,} whole-word rows of {model}")
-    print("Calibrating on them. The first run also compiles for this CPU, which takes about 20 s.", flush=True)
+    print("Calibrating on them.", flush=True)
     groups, start = (
         {"Your words": words} if words else {line: oovimpute.tokenize(line) for line in LINES},
         perf_counter(),

@@ -72,7 +72,9 @@ def unit_rows(rows: np.ndarray, name: str = "the array", out: np.ndarray | None 
 
 def offsets(sizes: ArrayLike) -> np.ndarray:
     """Return where each of a run of pieces starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    starts = np.zeros(np.size(sizes) + 1, np.int64)
+    np.add.accumulate(np.asarray(sizes, np.int64), out=starts[1:])
+    return starts
 
 
 def aligned_zeros(rows: int, columns: int, dtype: type = np.float32) -> np.ndarray:

@@ -12,9 +12,11 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from oovimpute.core.errors import OovImputeError
 from oovimpute.core.forks import hold_during_forks
+from oovimpute.core.runtime import shows_progress
 
 if numba.config.DISABLE_JIT:
     raise OovImputeError("NUMBA_DISABLE_JIT is set, but oovimpute's kernels only run compiled; unset it")
@@ -29,16 +31,28 @@ def _digest(module: str) -> str:
     return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
 
 
+@cache
+def _announce_compiling() -> None:
+    from tqdm import tqdm
+
+    tqdm.write("Compiling for this CPU. Only the first run takes this long.", sys.stderr, nolock=True)
+
+
 class _Cache(FunctionCache):
     """numba's cache, which must never fail a job: the worst that can happen is to compile again."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            # numba's own would import all that compiling needs, in a third of a second. Loading needs only the runtime.
+            rtsys.initialize(context)
+            found = self._load_overload(signature, context)
         except Exception:  # A damaged pickle can raise anything.
             with suppress(OSError):
                 self.flush()
-            return None
+            found = None
+        if found is None and shows_progress():
+            _announce_compiling()
+        return found
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):

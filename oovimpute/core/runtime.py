@@ -64,7 +64,7 @@ def thread_count() -> int:
 @contextmanager
 def progress_bar(label: str | None, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
     """Yield a function that advances a bar, if one was asked for and stderr is a terminal."""
-    if not (label and _progress.get() and sys.stderr and sys.stderr.isatty()):
+    if not (label and shows_progress()):
         yield lambda _: None
         return
     from tqdm import tqdm
@@ -77,6 +77,10 @@ def progress_bar(label: str | None, total: int | None, unit: str) -> Iterator[Ca
         yield bar.update
 
 
+def shows_progress() -> bool:
+    return bool(_progress.get() and sys.stderr and sys.stderr.isatty())
+
+
 def spans(count: int, size: int) -> list[slice]:
     size = max(size, 1)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
@@ -87,7 +91,7 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item], most: in
     threads = min(thread_count(), most or thread_count())
     pool, wait = ThreadPoolExecutor(threads), True
     try:
-        yield from in_order((pool.submit(work, item) for item in items), threads + 1)
+        yield from in_order((pool.submit(copy_context().run, work, item) for item in items), threads + 1)
     except KeyboardInterrupt:
         wait = False
         raise
@@ -98,8 +102,7 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item], most: in
 def together(*tasks: Callable[[], Any]) -> list[Any]:
     """Run tasks side by side, and return their results. They share the threads out among them."""
     share = max(thread_count() // len(tasks), 1)
-    calls = [partial(copy_context().run, _with_threads, share, task) for task in tasks]
-    return list(parallel_map(lambda call: call(), calls))
+    return list(parallel_map(partial(_with_threads, share), tasks))
 
 
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
@@ -115,6 +118,9 @@ def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
 
 def for_spans(work: Callable[[slice], object], count: int, size: int, label: str | None = None) -> None:
     """Call `work` on slices that cover `range(count)`, on all threads."""
+    if 0 < count <= size and label is None:  # Serving makes many such calls.
+        work(slice(0, count))
+        return
     parts = spans(count, size)
     done = parallel_map(work, parts) if len(parts) > 1 else map(work, parts)
     with progress_bar(label, count, " words") as advance:

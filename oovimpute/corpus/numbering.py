@@ -95,6 +95,8 @@ class Reading:
     def tokens(self, documents: list[Document]) -> Tokens:
         """Split some texts, or take some lists of tokens. The words are distinct."""
         tokens = self._split(list(map(self._prepare, documents)))
+        if len(set(tokens.words)) == len(tokens.words):
+            return tokens
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         places = np.fromiter(map(numbers.__getitem__, tokens.words), np.int32, len(tokens.words))
         return tokens._replace(words=list(numbers), places=places[tokens.places])

@@ -288,11 +288,17 @@ class Imputed(Vectors):
     def _look_up(self, words: list[str]) -> tuple[np.ndarray, np.ndarray, "Blend | None"]:
         """Return the words' rows, which of them have none yet, and if any, the blend that can make those."""
         rows = self.rows(words)
-        vectors, is_new = self._rows[rows], rows < 0
-        if (others := np.flatnonzero(is_new)).size and self._table.dim:
+        vectors, is_new, blend = self._rows[rows], rows < 0, None
+        others = is_new.nonzero()[0]
+        if len(others) and self._table.dim:
             rows = self._table.rows([words[at] for at in others.tolist()])
+            if (rows < 0).any():
+                blend = self._model(words[others[0]])
+                rows[rows < 0] = blend.lexicon.rows([words[at] for at in others[rows < 0].tolist()])
             vectors[others], is_new[others] = self._table._rows[rows], rows < 0
-        return vectors, is_new, self._model(words[is_new.argmax()]) if is_new.any() else None
+        elif len(others):
+            self._model(words[others[0]])
+        return vectors, is_new, blend if is_new.any() else None
 
     def _rows_for(self, words: list[str]) -> np.ndarray:
         return self.embed(words) if self._answers_any_word() else super()._rows_for(words)

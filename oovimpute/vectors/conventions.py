@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from oovimpute.core.codes import code_points
 
 LONGEST_NORMALISED = 512  # Unicode normalisation takes quadratic time on a run of combining marks.
+MOST_REMEMBERED = 2**15  # Words whose rewriting is kept, as it takes far longer than a look-up.
 FEWEST_TO_TELL = 500  # Uses of a plain letter, with none of its marked form, that show the mark to be left out.
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. Other marks are letters in all but name.
@@ -51,7 +53,7 @@ class Conventions:
 
     def __init__(self, index: Mapping[str, int], letters: Counter[str], marker: str | None) -> None:
         """`letters` counts the characters of the words, less any `marker`. `of` finds both."""
-        self.marker, self.letters = marker, letters
+        self.marker, self.letters, self._rewritten = marker, letters, dict[str, int]()
         self._index = index if marker is None else _with_bare_words(index, bare_words(list(index)), marker)
         lower, upper = (sum(n for letter, n in letters.items() if test(letter)) for test in (str.islower, str.isupper))
         self._case = str.lower if upper <= lower / 500 else str.upper if lower <= upper / 500 else None
@@ -96,6 +98,9 @@ class Conventions:
         }
         self.names = [str(name) for name, holds in named.items() if holds]
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_rewritten": {}}  # They are users' text.
+
     @classmethod
     def of(cls, index: Mapping[str, int], keys: list[str]) -> "Conventions":
         # Special tokens say nothing of how words are written.
@@ -110,6 +115,13 @@ class Conventions:
             return row
         if word.isascii() and word.isalpha():
             return self._index.get(self._case(word), -1) if self._case else -1
+        if (row := self._rewritten.get(word)) is None:
+            if len(self._rewritten) >= MOST_REMEMBERED:
+                self._rewritten.clear()
+            row = self._rewritten[word] = self._rewritten_row(word)
+        return row
+
+    def _rewritten_row(self, word: str) -> int:
         is_plain = word.isascii() and not self._rewrites_ascii(word)
         for form in [self._case(word) if self._case else word] if is_plain else self._forms(word):
             if (row := self._index.get(form, -1)) >= 0:
@@ -165,6 +177,7 @@ class Conventions:
         return (plain,) if is_dropped else ()
 
 
+@lru_cache(2**12)
 def _plain(letter: str) -> str:
     bare = unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFD", letter)))
     return _DIGRAPHS.get(bare, bare)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from oovimpute import read_corpus
 from oovimpute.blend.context.occurrences import Occurrences
-from oovimpute.blend.context.window_kernels import REACH, VIEWS, add_contexts, keep_neighbours
+from oovimpute.blend.context.window_kernels import VIEWS, add_contexts
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=40), min_size=1, max_size=3)
 
@@ -40,23 +40,3 @@ def test_the_nearness_of_two_words(documents):
     ]
     found = occurrences.gaps(occurrences.ranges(words), np.tile(words, (len(words), 1)))
     np.testing.assert_allclose(found, gaps)
-
-
-@given(DOCUMENTS)
-def test_the_neighbours_are_the_rarest_and_closest_words(documents):
-    corpus = read_corpus(documents)
-    words, rarity = np.arange(len(corpus.words)), np.random.default_rng(0).random(len(corpus.words) + 1)
-    scores = np.full((len(words), len(words)), -np.inf)
-    for ids in np.split(corpus.ids, corpus.bounds[1:-1]):
-        for a, b in np.ndindex(len(ids), len(ids)):
-            if 0 < abs(a - b) <= REACH:
-                scores[ids[a], ids[b]] = max(scores[ids[a], ids[b]], rarity[ids[b]] - 0.8 * np.log(abs(a - b)))
-    occurrences, best = (
-        Occurrences(corpus, words, len(words)),
-        (np.full((len(words), 3), -1), np.full((len(words), 3), -np.inf)),
-    )
-    for runs, windows in occurrences.windows(corpus, occurrences.ranges(words)):
-        keep_neighbours(best, runs, windows, np.append(words, -1), rarity)
-    assert [[n for n in kept if n >= 0] for kept in best[0]] == [
-        [n for n in np.argsort(-s)[:3] if s[n] > -99] for s in scores
-    ]

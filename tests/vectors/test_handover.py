@@ -69,7 +69,7 @@ def test_gensim_answers_for_any_word(language, tmp_path):
 
 def test_model2vec_from_any_table(language, tmp_path):
     model2vec = pytest.importorskip("model2vec")
-    texts = ["A stoopid apple, :) f**k!", "東京大学 c++ sun"]
+    texts = ["A stoopid apple, :) f**k!", "東京 c++ sun大学"]
     result = impute(language.table, texts, lowercase=True)
     result.to_model2vec().save_pretrained(tmp_path)
     np.testing.assert_allclose(

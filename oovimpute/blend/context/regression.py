@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.context.sums import Sums
 from oovimpute.blend.context.window_kernels import centre_views
 from oovimpute.blend.product_kernels import multiply
 from oovimpute.blend.ridge import fit_ridge_leaving_out
@@ -20,11 +19,10 @@ class Contexts(NamedTuple):
 
     ranges: np.ndarray  # Of each word's occurrences.
     directions: np.ndarray  # That those predict. The length says how sure they are.
-    neighbours: np.ndarray
 
     @classmethod
     def none(cls, count: int, dim: int) -> "Contexts":
-        return cls(np.zeros((count, 2), np.int64), np.zeros((count, dim), np.float32), np.empty((count, 0), np.int64))
+        return cls(np.zeros((count, 2), np.int64), np.zeros((count, dim), np.float32))
 
     @property
     def counts(self) -> np.ndarray:
@@ -41,32 +39,32 @@ class ContextModel(NamedTuple):
 
     @classmethod
     def fit(
-        cls, space: Space, edges: np.ndarray, ranges: np.ndarray, sums: Sums, truth: np.ndarray
+        cls, space: Space, edges: np.ndarray, ranges: np.ndarray, sums: np.ndarray, truth: np.ndarray
     ) -> tuple["ContextModel", Contexts]:
         """Learn from known words. Also return their contexts, each as the others predict it."""
         model = cls(edges, np.zeros((BANDS, edges[-1]), np.float32), np.empty(0))
         bands, topic = _band(ranges[:, 1] - ranges[:, 0]), slice(edges[1])
-        for_spans(lambda span: centre_views(sums.views[span], edges, model.means, bands[span]), len(bands), 2048)
-        marks = ((bands == np.arange(BANDS)[:, None]) & sums.views[:, topic].any(axis=1)).astype(np.float32)
-        model.means[:] = marks @ sums.views / (marks.sum(axis=1, keepdims=True) + 5)
+        for_spans(lambda span: centre_views(sums[span], edges, model.means, bands[span]), len(bands), 2048)
+        marks = ((bands == np.arange(BANDS)[:, None]) & sums[:, topic].any(axis=1)).astype(np.float32)
+        model.means[:] = marks @ sums / (marks.sum(axis=1, keepdims=True) + 5)
 
         inputs = np.empty((len(ranges), edges[-1] + RARE_BANDS), np.float32)
-        for_spans(lambda s: np.copyto(inputs[s], model._inputs(ranges[s], sums.views[s])), len(ranges), 2048)
+        for_spans(lambda s: np.copyto(inputs[s], model._inputs(ranges[s], sums[s])), len(ranges), 2048)
         is_reduced = edges[1] < len(space.centre)
         prior = PRIOR_SHARE * (space.axes.T if is_reduced else np.eye(edges[1], dtype=np.float32))
         priors = inputs[:, topic] @ prior if is_reduced else PRIOR_SHARE * inputs[:, topic]
         weights, left_out = fit_ridge_leaving_out(inputs, truth - priors)
         weights[topic] += prior
-        return model._replace(weights=weights), Contexts(ranges, left_out + priors, sums.neighbours)
+        return model._replace(weights=weights), Contexts(ranges, left_out + priors)
 
-    def predict(self, ranges: np.ndarray, sums: Sums) -> Contexts:
+    def predict(self, ranges: np.ndarray, sums: np.ndarray) -> Contexts:
         directions = np.empty((len(ranges), self.weights.shape[1]), np.float32)
 
         def apply(span: slice) -> None:
-            directions[span] = multiply(self._inputs(ranges[span], sums.views[span]), self.weights)
+            directions[span] = multiply(self._inputs(ranges[span], sums[span]), self.weights)
 
         for_spans(apply, len(ranges), 256)
-        return Contexts(ranges, directions, sums.neighbours)
+        return Contexts(ranges, directions)
 
     def _inputs(self, ranges: np.ndarray, views: np.ndarray) -> np.ndarray:
         """Only the rare bands are marked: a frequent known word is common, but a frequent missing one isn't."""

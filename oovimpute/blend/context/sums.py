@@ -5,63 +5,66 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oovimpute.blend.context.window_kernels import add_contexts, keep_neighbours
+from oovimpute.blend.context.window_kernels import add_contexts
 from oovimpute.blend.product_kernels import multiply
 from oovimpute.blend.space import MOST_AXES, Space
 from oovimpute.core.runtime import for_spans
 
 VIEW_WIDTHS = (MOST_AXES, 128, 64, 64)  # Dimensions kept of each view.
-NEIGHBOURS = 8
-
-
-class Sums(NamedTuple):
-    views: np.ndarray  # Side by side.
-    neighbours: np.ndarray  # The table rows of the rarest and closest words, or -1.
 
 
 class Known(NamedTuple):
     """What is known of a table's rows."""
 
     space: Space
-    ranks: np.ndarray
     counts: np.ndarray  # In the corpus that the blend is fitted on,
     tokens: float  # and their sum.
+    axes: np.ndarray  # For the narrow views.
+
+    @classmethod
+    def of(cls, space: Space, counts: np.ndarray) -> "Known":
+        axes = np.ascontiguousarray(space.axes[:, : VIEW_WIDTHS[1]])
+        return cls(space, counts, float(counts.sum(dtype=np.float64)), axes)
 
 
 class ContextWords:
     """The known words of a text, ready to be summed."""
 
-    def __init__(self, rows: np.ndarray, known: Known, view_count: int = len(VIEW_WIDTHS)) -> None:
-        """`rows` gives the table row of each of the text's words, or -1."""
+    def __init__(
+        self, rows: np.ndarray, known: Known, view_count: int = len(VIEW_WIDTHS), close: np.ndarray | None = None
+    ) -> None:
+        """`rows` gives the table row of each of the text's words, or -1, and ends in a spare -1.
+
+        If only some words come `close` enough for the narrow views, the others are spared that work.
+        """
         # Words that share a row, as `Apple` and `apple` may, share a slot. Else one would give the other's vector away.
-        distinct, slots = np.unique(np.append(rows, -1), return_inverse=True)
-        self._slots, self._rows = slots - 1, np.append(distinct[1:], -1)
+        distinct = np.unique(rows)
+        self._slots, self._rows = distinct.searchsorted(rows) - 1, np.concatenate([distinct[1:], distinct[:1]])
         counts, space = known.counts[self._rows], known.space
         self._salience = 1 / (1 + counts * np.float32(1000 / known.tokens))  # Frequent words say little of a topic.
-        self._rarity = np.log((known.ranks[self._rows] + 10) / np.sqrt(counts + 1)) + 1e-12 * self._rows  # No ties.
-        self._tables = tuple(np.empty((len(distinct), w), np.float32) for w in view_widths(space)[:view_count])
-        axes = np.ascontiguousarray(space.axes[:, : VIEW_WIDTHS[1]])
+        topics = np.empty((len(distinct), space.axes.shape[1]), np.float32)
+        self._tables = (topics, *(np.empty((len(distinct), w), np.float32) for w in view_widths(space)[1:view_count]))
+        is_close = np.full(len(distinct), close is None)
+        is_close[[] if close is None else self._slots[close]] = True
 
         def fill(span: slice) -> None:
-            directions = space.directions(self._rows[span])
-            self._tables[0][span], turned = space.reduced(directions), multiply(directions, axes)
+            directions, chosen = space.directions(self._rows[span]), is_close[span].nonzero()[0]
+            topics[span], turned = space.reduced(directions), multiply(directions[chosen], known.axes)
             for table in self._tables[1:]:
-                table[span] = turned[:, : table.shape[1]]
+                table[span.start + chosen] = turned[:, : table.shape[1]]
 
         for_spans(fill, len(distinct), 2048)
 
-    def sums(self, count: int, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Sums:
-        """Sum up batches of runs and their windows, for `count` words."""
+    def sums(self, count: int, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """Sum up batches of runs and their windows, for `count` words. The views stand side by side."""
         totals = tuple(np.zeros((count, table.shape[1]), np.float32) for table in self._tables)
-        best = np.full((count, NEIGHBOURS), -1), np.full((count, NEIGHBOURS), -np.inf)
 
         def add(span: slice) -> None:
             add_contexts(totals, runs[span], windows, self._slots, self._salience, self._tables)
-            keep_neighbours(best, runs[span], windows, self._slots, self._rarity)
 
         for runs, windows in batches:  # noqa: B007
             for_spans(add, len(runs), len(runs) // 16 + 256)
-        return Sums(np.concatenate(totals, axis=1), self._rows[best[0]])
+        return np.concatenate(totals, axis=1)
 
 
 def view_widths(space: Space) -> list[int]:

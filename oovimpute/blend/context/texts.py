@@ -4,7 +4,7 @@ import numpy as np
 
 from oovimpute.blend.context.regression import ContextModel, Contexts
 from oovimpute.blend.context.sums import ContextWords, Known
-from oovimpute.blend.context.window_kernels import MOST_OCCURRENCES, REACH
+from oovimpute.blend.context.window_kernels import CLOSE, MOST_OCCURRENCES, REACH
 from oovimpute.blend.lexicon import Lexicon
 
 _DISTANCES = np.abs(np.arange(-REACH, REACH + 1, dtype=np.float32))
@@ -24,7 +24,8 @@ class Windows:
 
     def contexts(self, model: ContextModel) -> Contexts:
         runs = np.concatenate([np.arange(len(self._ranges))[:, None], self._ranges], axis=1)
-        sums = ContextWords(self._rows[:-1], self._known).sums(len(runs), [(runs, self._windows)])
+        close = self._windows[:, REACH - CLOSE : REACH + CLOSE + 1]
+        sums = ContextWords(self._rows, self._known, close=close).sums(len(runs), [(runs, self._windows)])
         return model.predict(self._ranges, sums)
 
     def gaps(self, ranges: np.ndarray, rows: np.ndarray) -> np.ndarray:

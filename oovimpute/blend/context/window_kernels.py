@@ -6,10 +6,10 @@ from oovimpute.core.jit import helper, kernel
 from oovimpute.core.row_kernels import add_rows
 from oovimpute.core.string_kernels import mix
 
-REACH = 25
-VIEWS = ((REACH, REACH), (2, 2), (1, 0), (0, 1))  # Tokens before and after: the topic, the phrase, and each neighbour.
+REACH, CLOSE = 25, 2
+# Tokens before and after: the topic, the phrase, and the word on each side.
+VIEWS = ((REACH, REACH), (CLOSE, CLOSE), (1, 0), (0, 1))
 MOST_OCCURRENCES = 96
-_DISTANCE_COSTS = np.array([0.8 * np.log(abs(gap)) if gap else np.inf for gap in range(-REACH, REACH + 1)])
 
 
 @kernel
@@ -80,25 +80,6 @@ def add_contexts(
                     weights[count] = salience[slot] * 4 / (3 + abs(at - REACH)) if before and after else 1.0
                     count += (slot >= 0) & (slot != slots[windows[i, REACH]])
                 add_rows(total, runs[run, 0], table, picks[:count], weights)
-
-
-@kernel
-def keep_neighbours(best: tuple, runs: np.ndarray, windows: np.ndarray, slots: np.ndarray, rarity: np.ndarray) -> None:
-    """Update each run's `best` slots and their scores with its windows' rarest and closest words, in any order."""
-    for run in range(len(runs)):
-        kept, scores = best[0][runs[run, 0]], best[1][runs[run, 0]]
-        for i in range(runs[run, 1], runs[run, 2]):
-            for at in range(2 * REACH + 1):
-                slot = slots[windows[i, at]]
-                score = rarity[slot] - _DISTANCE_COSTS[at]
-                if slot >= 0 and score > scores[-1]:
-                    place = 0
-                    while place < len(kept) - 1 and kept[place] != slot:
-                        place += 1
-                    while place and scores[place - 1] < score:
-                        kept[place], scores[place], place = kept[place - 1], scores[place - 1], place - 1
-                    if score > scores[place]:
-                        kept[place], scores[place] = slot, score
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Find the table words whose spellings say most about a word.
 
-Candidates come from six sources: common words a few edits away, shared n-grams, near-equal spellings, star masks, the
-word's own substrings and its neighbours in the text. Each reads a bounded number of index entries, so a look-up takes
-about as long in any table. The index numbers its words by falling frequency, so a `row` here is also a rank.
+Candidates come from five sources: common words a few edits away, shared n-grams, near-equal spellings, star masks and
+the word's own substrings. Each reads a bounded number of index entries, so a look-up takes about as long in any table.
+The index numbers its words by falling frequency, so a `row` here is also a rank.
 """
 
 from enum import IntEnum
@@ -39,14 +39,14 @@ from oovimpute.blend.spelling.likeness_kernels import (
     is_stretched,
     prior,
 )
-from oovimpute.blend.spelling.near_kernels import LONGEST_NEAR, edit_distance, flip_letters, keep_best
+from oovimpute.blend.spelling.near_kernels import GROUPS, LONGEST_NEAR, edit_distance, flip_letters, keep_best
 from oovimpute.core.jit import helper, kernel, subroutine
 from oovimpute.core.simd import lowest_bit, prefetch
 from oovimpute.core.string_kernels import mix, same_spans
 
-POSTINGS = 2500  # Index entries read for a word's n-grams, rarest n-gram first.
+POSTINGS = 2000  # Index entries read for a word's n-grams, rarest n-gram first.
 BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIPS, BY_MASK = 40, 16, 10, 40, 16  # Candidates from each source.
-NEAR_PRIOR, NEIGHBOUR_PRIOR = 0.3, 0.3  # Such words are kept as if their prior were at least this.
+NEAR_PRIOR = 0.3  # A near word is kept as if its prior were at least this.
 _ROOM, _LONGEST_PIECE, _LONGEST_BUCKET = 256, 24, 1024
 
 
@@ -75,9 +75,9 @@ class Index(NamedTuple):
     variant_starts: np.ndarray
     variant_entries: np.ndarray
     masses: np.ndarray  # From `ngram_masses`.
-    by_size: np.ndarray  # The common words, by length,
-    bags: np.ndarray  # their bags of letters,
-    size_starts: np.ndarray  # and where each length starts.
+    by_size: np.ndarray  # The common words, by length and group,
+    bags: np.ndarray  # their bags of letters and of pairs,
+    group_starts: np.ndarray  # and where each group starts.
 
 
 class Matches(NamedTuple):
@@ -219,7 +219,7 @@ def _offer_variants(index: Index, disguised: np.ndarray, word: np.ndarray, hidde
             first += 1
     if 0 < work.masks[STAR] < (1 << len(word)) - 1 and len(word) <= LONGEST_NEAR:
         kept = np.int64(0)
-        for at in range(index.size_starts[len(word)], index.size_starts[len(word) + 1]):
+        for at in range(index.group_starts[len(word) * GROUPS], index.group_starts[(len(word) + 1) * GROUPS]):
             row = np.int64(index.by_size[at])
             if _fits_mask(word, index.codes, index.bounds[row]):
                 kept = keep_best(work.scores[:BY_MASK], work.best, kept, disguised[row] - np.log(row + 10), row)
@@ -334,13 +334,19 @@ def _describe(index: Index, disguised: np.ndarray, word: np.ndarray, cheap: int,
 
 @kernel
 def find_donors(
-    index: Index, disguised: np.ndarray, words: tuple, hidden: np.ndarray, offered: tuple, work: Workspace, out: Matches
+    index: Index,
+    disguised: np.ndarray,
+    words: tuple,
+    hidden: np.ndarray,
+    near: np.ndarray,
+    work: Workspace,
+    out: Matches,
 ) -> None:
     """Fill `out` for each word, searching as if the table lacked that word's `hidden` row.
 
-    `disguised` is from `learn_disguised`. Each word is `offered` some near words, and some neighbours in the text.
+    `disguised` is from `learn_disguised`, and `near` from `find_near`.
     """
-    found, pairs, (near, neighbours) = work.found, work.pairs, offered
+    found, pairs = work.found, work.pairs
     for i in range(len(hidden)):
         word, traits, found[-1] = words[0][words[1][i] : words[1][i + 1]], out.traits[i], 0
         if len(word) == 0:
@@ -354,22 +360,17 @@ def find_donors(
         traits[Trait.STRETCHED.value], traits[Trait.HAS_BREAK.value] = is_stretched(word), work.masks[DASH] != 0
         for at in range(near.shape[1]):
             pairs[_offer(found, pairs, near[i, at], hidden[i]), Pair.NEAR.value] = 1
-        for at in range(neighbours.shape[1]):
-            pairs[_offer(found, pairs, neighbours[i, at], hidden[i]), Pair.NEIGHBOUR.value] = 1
         _offer_variants(index, disguised, word, hidden[i], work)
         _offer_by_ngrams(index, _weigh_ngrams(index, word, hidden[i], work, traits), hidden[i], work)
         for at in range(found[-1]):
             prefetch(index.codes, index.bounds[found[at]])
-        kept, cheap, has_any = np.int64(0), cheap_letters(word), False
+        kept, cheap = np.int64(0), cheap_letters(word)
         for at in range(found[-1]):
-            is_alike = _describe(index, disguised, word, cheap, at, work)
-            has_any |= is_alike
-            if is_alike or pairs[at, Pair.NEIGHBOUR.value]:
+            if _describe(index, disguised, word, cheap, at, work):
                 score = pairs[at, Pair.PRIOR.value]
                 score = max(score, NEAR_PRIOR * pairs[at, Pair.NEAR.value] + 0.1 * score)
-                score = max(score, NEIGHBOUR_PRIOR * pairs[at, Pair.NEIGHBOUR.value] + 0.1 * score)
                 kept = keep_best(work.scores[: out.donors.shape[1]], work.best, kept, score, at)
-        for place in range(kept * has_any):  # No training word has only neighbours, so those alone can't be weighed.
+        for place in range(kept):
             at = work.best[place]
             out.donors[i, place], out.edits[i, place] = found[at], work.edits[at]
             for column in range(FEATURES):

@@ -9,7 +9,7 @@ from oovimpute.blend.spelling.donor_kernels import Index, Matches, Trait, Worksp
 from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.key_kernels import LONGEST, NGRAMS, TAG_BITS, TRIGRAMS, VARIANTS, file_words, ngram_masses
 from oovimpute.blend.spelling.likeness_kernels import Pair
-from oovimpute.blend.spelling.near_kernels import LANES, LONGEST_NEAR, find_near, letter_bags
+from oovimpute.blend.spelling.near_kernels import GROUPS, LANES, LONGEST_NEAR, find_near, groups_of, letter_bags
 from oovimpute.core.arrays import check_array, check_range, offsets, read_only
 from oovimpute.core.codes import Packed
 from oovimpute.core.runtime import together
@@ -45,9 +45,9 @@ class SpellingIndex:
             return starts, entries, trigrams, ngram_masses(*folded, starts, trigrams)
 
         (*ngrams, masses), variants = together(index_ngrams, lambda: _invert(folded, VARIANTS, buckets // 2))
-        sizes = np.diff(folded.bounds)[:COMMON].clip(max=LONGEST_NEAR + 1)
-        by_size = np.argsort(sizes, kind="stable").astype(np.int32)
-        near = by_size, letter_bags(*folded, by_size), offsets(np.bincount(sizes, minlength=LONGEST_NEAR + 2))
+        groups = groups_of(*folded, COMMON)
+        by_size = np.argsort(groups.astype(np.int16), kind="stable").astype(np.int32)
+        near = by_size, letter_bags(*folded, by_size), _group_starts(groups)
         return cls(Index(*folded, *ngrams, *variants, masses, *near), rows, len(words))
 
     @classmethod
@@ -56,10 +56,12 @@ class SpellingIndex:
         count, common = len(check_range(rows, table_size)), len(arrays.by_size)
         sizes = np.diff(check_array(arrays.bounds, np.int64, count + 1), prepend=0)
         check_array(arrays.codes, np.uint16, arrays.bounds[-1]), check_range(sizes, LONGEST + 1)
-        check_array(arrays.masses, np.float32, count), check_array(arrays.bags, np.int64, common + LANES)
+        check_array(arrays.masses, np.float32, count), check_array(arrays.bags, np.int64, 2, common + LANES)
         by_size = check_range(check_array(arrays.by_size, np.int32, common), count)
-        expected = np.repeat(np.arange(LONGEST_NEAR + 2), np.diff(arrays.size_starts, prepend=0)[1:])
-        if arrays.size_starts[0] or not np.array_equal(np.minimum(sizes[1:][by_size], LONGEST_NEAR + 1), expected):
+        groups = groups_of(arrays.codes, arrays.bounds, common)
+        if (np.diff(groups[by_size]) < 0).any() or not np.array_equal(
+            arrays.group_starts, _group_starts(groups[by_size])
+        ):
             raise ValueError("its spelling index is out of order")
         for starts, entries in (arrays[2:4], arrays[5:7]):
             check_range(check_array(entries, np.int32, len(entries)), count << TAG_BITS)
@@ -74,13 +76,7 @@ class SpellingIndex:
         """Return the table rows of the commonest words within a few edits of each."""
         return self.rows[self._find_near(words, self.places[hidden])]
 
-    def match(
-        self,
-        words: Packed,
-        hidden: np.ndarray | None = None,
-        disguised: np.ndarray | None = None,
-        neighbours: np.ndarray | None = None,
-    ) -> Matches:
+    def match(self, words: Packed, hidden: np.ndarray | None = None, disguised: np.ndarray | None = None) -> Matches:
         """Find donors for folded `words`, each as if the table lacked its `hidden` row (-1 for none)."""
         shape = (len(words.bounds) - 1, DONORS)
         found = Matches(
@@ -90,10 +86,9 @@ class SpellingIndex:
             np.zeros((shape[0], len(Trait)), np.float32),
         )
         hidden = np.full(shape[0], -1) if hidden is None else self.places[hidden]
-        neighbours = np.empty((shape[0], 0), np.int64) if neighbours is None else self.places[neighbours]
         disguised = read_only(np.zeros(len(self.rows), np.float32) if disguised is None else disguised)
-        offered = self._find_near(words, hidden), neighbours
-        find_donors(self.arrays, disguised, tuple(words), hidden, offered, self._workspace(), found)
+        near = self._find_near(words, hidden)
+        find_donors(self.arrays, disguised, tuple(words), hidden, near, self._workspace(), found)
         return found._replace(donors=self.rows[found.donors])
 
     def _find_near(self, words: Packed, hidden: np.ndarray) -> np.ndarray:
@@ -104,6 +99,10 @@ class SpellingIndex:
         if not hasattr(_of_thread, "workspace") or len(_of_thread.workspace.overlaps) < len(self.rows):
             _of_thread.workspace = workspace(len(self.rows))
         return _of_thread.workspace
+
+
+def _group_starts(groups: np.ndarray) -> np.ndarray:
+    return offsets(np.bincount(groups, minlength=(LONGEST_NEAR + 2) * GROUPS))
 
 
 def _invert(words: Packed, kind: int, buckets: int) -> tuple[np.ndarray, np.ndarray]:

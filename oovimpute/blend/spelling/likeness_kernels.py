@@ -44,7 +44,6 @@ class Pair(IntEnum):
     STRETCHED_DONOR = 29  # The donor has a letter three times running.
     NEAR = 30  # The donor is among the commonest words within three edits.
     FITS_MASK = 31  # Equal but for the word's stars.
-    NEIGHBOUR = 32  # The donor is one of the rarest words around the word in the text.
 
 
 FEATURES = len(Pair)
