@@ -10,6 +10,7 @@ import numpy as np
 
 from oovimpute.blend.features import NAMES
 from oovimpute.blend.network import Layers, forward
+from oovimpute.blend.spelling.likeness_kernels import Pair
 
 SHORTLIST, BANDS = 10, 3
 
@@ -22,7 +23,12 @@ class Shortlist(NamedTuple):
 
     @classmethod
     def of(cls, donors: np.ndarray, features: np.ndarray) -> "Shortlist":
-        scores = np.where(donors >= 0, 10 * features[..., NAMES.index("correction_odds")], -99)
+        # Three more letters at one end make another word, unless they only stretch it.
+        is_part = (features[..., Pair.SHORTER] > 0.7) & (features[..., Pair.INSIDE] > features[..., Pair.ONE_SLIP])
+        # A stretched word that is a table word once it is shrunk means no other.
+        is_shrunk = features[..., Pair.DISGUISE] * features[..., NAMES.index("stretched")] > 0
+        is_possible = (donors >= 0) & ~is_part & (is_shrunk == is_shrunk.any(axis=1, keepdims=True))
+        scores = np.where(is_possible, 10 * features[..., NAMES.index("correction_odds")], -99)
         places = np.argsort(-scores, axis=1, kind="stable")[:, :SHORTLIST]
         words = np.arange(len(places))[:, None]
         return cls(places, donors[words, places], features[words, places], scores[words, places])

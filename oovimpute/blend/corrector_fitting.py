@@ -18,8 +18,8 @@ from oovimpute.core.runtime import parallel_map, spans
 EPOCHS, BATCH, RATE = 8, 128, 0.012
 MISSING_SAMPLE = 2000  # Missing words from which the share of errors is estimated.
 USUAL_SHARE, WORDS_TO_TELL, SHARES = 0.45, 20, (0.05, 0.8)  # That share by default; that default's weight; its limits.
-MOST_LOSS, LOSS_FOR_ODDS = 0.036, 0.12  # The share of their cosine that real words may lose to the corrector.
-BOLDNESS = np.arange(2, -2, -0.1)
+MOST_LOSS, LOSS_FOR_ODDS = 0.036, 0.15  # The share of their cosine that real words may lose to the corrector.
+BOLDNESS = np.arange(2, -1, -0.1)
 
 
 def fit_corrector(lexicon: Lexicon, words: Described, rng: np.random.Generator) -> tuple[Corrector, Shortlist, float]:
@@ -86,7 +86,7 @@ def boldest_shift(
         squares = up**2 * meant_square + 2 * up * rest * both + rest**2 * mix_square
         return float(np.mean((up * of_meant + rest * of_mix) / np.sqrt(squares.clip(min=1e-60))))
 
-    least = cosine(-50) * (1 - min(MOST_LOSS, LOSS_FOR_ODDS * odds_of(share)))
+    least = cosine(-50) * (1 - min(MOST_LOSS, LOSS_FOR_ODDS * odds_of(share) ** 2))
     shifts = np.log(odds_of(share) / odds_of(trained_share)) + BOLDNESS
     return next((shift for shift in shifts if cosine(shift) >= least), shifts[-1])
 

@@ -28,7 +28,7 @@ class Mix(NamedTuple):
 
 
 def mix_donors(layers: Layers, space: Space, donors: np.ndarray, features: np.ndarray, contexts: np.ndarray) -> Mix:
-    shares = weigh(layers, features, donors >= 0, contexts.any(axis=1))
+    shares = weigh(layers, features, donors >= 0, norms(contexts) > 0)
     total = space.sums(donors, shares[:, :-1]) + shares[:, -1:] * normalised(contexts)
     means = (shares[:, None, :-1] @ features)[:, 0]
     extras = [0.2 + 0.5 * means[:, Pair.PRIOR], 2 * norms(total), shares[:, :-1].max(axis=1), shares[:, -1]]

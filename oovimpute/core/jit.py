@@ -1,10 +1,11 @@
 """Compile kernels with numba. They take arrays, release the GIL and start no threads: their callers do."""
 
+import gc
 import hashlib
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -59,10 +60,24 @@ class _Cache(FunctionCache):
             super().save_overload(*arguments)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The compiler makes millions of objects, and a sixth of its time would go to collecting them as it works."""
+    with global_compiler_lock:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and cache beside the package or, if that is read-only, in the user's cache folder."""
     function.__qualname__ += f"_{_digest(function.__module__)}"
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+    compiled.compile = _without_collection()(compiled.compile)
     with suppress(RuntimeError):  # Nowhere is writable, as in some containers: compile in each process.
         compiled._cache = _Cache(function)
     return compiled
@@ -70,12 +85,14 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a piece of a kernel. It can't allocate, and so pays nothing for counting references."""
-    return numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)
+    return numba.njit(
+        function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+    )
 
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper that is long or seldom run. Copying it into each caller would only slow the compiler."""
-    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
+    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 def view(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -115,7 +115,7 @@ class Conventions:
             return row
         if word.isascii() and word.isalpha():
             return self._index.get(self._case(word), -1) if self._case else -1
-        if (row := self._rewritten.get(word)) is None:
+        if (row := self._rewritten.get(word, -2)) == -2:
             if len(self._rewritten) >= MOST_REMEMBERED:
                 self._rewritten.clear()
             row = self._rewritten[word] = self._rewritten_row(word)

@@ -170,3 +170,10 @@ def test_symspell_as_a_rival(language):
     pytest.importorskip("symspellpy")
     score = evaluate(language.table, corrections={"stupdi": "stupid", "qqqqqq": "apple"})["symspell"]
     assert score.cosines.tolist() == pytest.approx([1, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("word", ["Flowerrrrr", "sunnnn", "elementttt"])
+def test_a_stretched_end_is_no_other_ending(language, word):
+    plain = word.lower().rstrip(word[-1]) + word[-1]
+    table = {plain + "s": -language.table[plain], plain + "y": -language.table[plain]} | dict(language.table)
+    assert impute(table, words=[word]).explain(word).donors[0] == plain

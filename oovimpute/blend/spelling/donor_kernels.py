@@ -45,7 +45,7 @@ from oovimpute.core.simd import lowest_bit, prefetch
 from oovimpute.core.string_kernels import mix, same_spans
 
 POSTINGS = 2000  # Index entries read for a word's n-grams, rarest n-gram first.
-BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIPS, BY_MASK = 40, 16, 10, 40, 16  # Candidates from each source.
+BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIPS, BY_MASK = 44, 16, 12, 56, 16  # Candidates from each source.
 NEAR_PRIOR = 0.3  # A near word is kept as if its prior were at least this.
 _ROOM, _LONGEST_PIECE, _LONGEST_BUCKET = 256, 24, 1024
 
@@ -229,7 +229,10 @@ def _offer_variants(index: Index, disguised: np.ndarray, word: np.ndarray, hidde
 
 @subroutine
 def _weigh_ngrams(index: Index, word: np.ndarray, hidden: int, work: Workspace, traits: np.ndarray) -> int:
-    """Fill in the n-grams' weights and traits. List the filed ones, rarest first, and return their number."""
+    """Fill in the n-grams' weights and traits. List the filed ones, and return their number.
+
+    The heaviest come first. The word's start weighs more there, as it finds the other forms of a stem.
+    """
     words, mass, count, novel, listed = len(index.masses), 1e-6, 0, 0, np.int64(0)
     for size in (1, 3, 4):
         for end in range(len(word) + 1):
@@ -251,10 +254,12 @@ def _weigh_ngrams(index: Index, word: np.ndarray, hidden: int, work: Workspace, 
                 rarity = np.log(10 + commonest) / 4 - 2
                 traits[Trait.NGRAM_RARITY.value] += rarity / len(word)
                 traits[Trait.RAREST_NGRAM.value] = max(traits[Trait.RAREST_NGRAM.value], rarity)
-                listed = keep_best(work.scores[:], work.best, listed, np.float64(work.weights[size, end]), key)
+                listed = keep_best(
+                    work.scores[:], work.best, listed, work.weights[size, end] * (1.0 + 0.5 * (end == 2)), key
+                )
     work.weights[0, 0], traits[Trait.NOVELTY.value] = mass, novel / count
     traits[Trait.ODDNESS.value] = np.sqrt(mass / count / ngram_weight(0, words))
-    return listed
+    return int(listed)
 
 
 @subroutine
@@ -273,6 +278,7 @@ def _offer_by_ngrams(index: Index, listed: int, hidden: int, work: Workspace) ->
     for at in range(met):
         row = work.touched[at]
         score, overlaps[row] = overlaps[row] ** 2 / index.masses[row], 0
+        score *= np.float32(0.5) + np.float32(2e4) / np.float32(row + 20_000)  # Common words are the better donors.
         if score > least:
             kept = keep_best(work.scores[:BY_NGRAMS], work.best, kept, np.float64(score), np.int64(row))
             least = work.scores[kept - 1] if kept == BY_NGRAMS else 0.0

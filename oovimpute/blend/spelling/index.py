@@ -44,11 +44,13 @@ class SpellingIndex:
             (starts, entries), trigrams = _invert(folded, NGRAMS, buckets), _invert(folded, TRIGRAMS, buckets // 4)[0]
             return starts, entries, trigrams, ngram_masses(*folded, starts, trigrams)
 
-        (*ngrams, masses), variants = together(index_ngrams, lambda: _invert(folded, VARIANTS, buckets // 2))
+        (starts, entries, trigrams, masses), variants = together(
+            index_ngrams, lambda: _invert(folded, VARIANTS, buckets // 2)
+        )
         groups = groups_of(*folded, COMMON)
         by_size = np.argsort(groups.astype(np.int16), kind="stable").astype(np.int32)
         near = by_size, letter_bags(*folded, by_size), _group_starts(groups)
-        return cls(Index(*folded, *ngrams, *variants, masses, *near), rows, len(words))
+        return cls(Index(*folded, starts, entries, trigrams, variants[0], variants[1], masses, *near), rows, len(words))
 
     @classmethod
     def checked(cls, arrays: Index, rows: np.ndarray, table_size: int) -> "SpellingIndex":

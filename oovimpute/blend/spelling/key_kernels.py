@@ -63,15 +63,20 @@ def ngram_key(word: np.ndarray, end: int, size: int) -> int:
 @subroutine
 def variant_keys(word: np.ndarray, keys: np.ndarray) -> int:
     """Fill `keys` with the keys of near-equal spellings. Two words one slip apart share one from FIRST_SLIP on."""
-    whole, shape, has_digit = 0, 2, False
-    for code in word:  # A shape has all digits but the first alike.
-        whole, shape = (whole + code) * FACTOR, (shape + (DIGIT_0 if has_digit and is_digit(code) else code)) * FACTOR
+    whole, shape, has_digit, has_letter = 0, 2, False, False
+    for code in word:
+        has_letter |= code >= ord("a")
+    for code in word:  # A shape has all digits alike, but for a number's first.
+        whole, shape = (
+            (whole + code) * FACTOR,
+            (shape + (DIGIT_0 if (has_digit or has_letter) and is_digit(code) else code)) * FACTOR,
+        )
         has_digit |= is_digit(code)
     keys[WHOLE], keys[SHAPE] = mix(whole), mix(shape) if has_digit else NO_KEY
     for skip in range(-1, len(word)):
         keys[FIRST_SLIP + 1 + skip] = skeleton_key(word, skip)
     keys[SKELETON] = keys[FIRST_SLIP] >> 1
-    return FIRST_SLIP + (1 + len(word)) * (len(word) > 2)
+    return FIRST_SLIP + (1 + len(word) if len(word) > 2 else len(word) // 2)
 
 
 @helper

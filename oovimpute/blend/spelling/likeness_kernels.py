@@ -37,7 +37,7 @@ class Pair(IntEnum):
     INSIDE = 22  # The donor is a substring of the word.
     PIECE = 23  # In the word's likeliest split into table words; less if that leaves letters over.
     PART = 24  # A piece between two breaks.
-    SAME_SHAPE = 25  # Equal but for digits after the first.
+    SAME_SHAPE = 25  # Equal but for digits, other than a number's first.
     LOOSE_DISGUISE = 26  # A disguise, or equal but for doubled letters.
     EDIT_COST = 27  # The log of the edit distance.
     NEXT_KEY = 28  # The one wrong or extra letter is a neighbour on a QWERTY keyboard.

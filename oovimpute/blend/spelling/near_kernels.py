@@ -25,7 +25,7 @@ def _bags_of(word: np.ndarray) -> tuple[int, int]:
     """Letters have a bit for their first use and one for their second. A pair has one, in either order."""
     letters, pairs, before = 0, 0, 0
     for at in range(len(word) + 1):
-        code = np.int64(word[at]) if at < len(word) else 0
+        code = word[at] + 0 if at < len(word) else 0
         bit = 1 << (code & 31) if code else 0
         letters |= (letters & bit) << 32 | bit
         pairs |= 1 << ((code * code + before * before + 37 * code * before + code + before) * FACTOR >> 58 & 63)

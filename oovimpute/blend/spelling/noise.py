@@ -10,7 +10,7 @@ from oovimpute.blend.spelling.likeness_kernels import NEIGHBOURING_KEYS
 
 EDITS, EDIT_SHARES = (1, 2, 3), (0.72, 0.23, 0.05)
 LEARNED, ENOUGH_EDITS = 0.85, 300  # The most edits that are copied from real ones, and how many that takes.
-_STAND_INS = {"a": "4@", "e": "3", "i": "1!", "l": "1", "o": "0", "s": "5$", "t": "7"}
+_STAND_INS = {"a": "44@@ā", "e": "333ē", "i": "11!!ī", "l": "1", "o": "000ō", "s": "5$", "t": "7"}
 _NEIGHBOURS = {chr(key): [*map(chr, np.flatnonzero(row))] for key, row in enumerate(NEIGHBOURING_KEYS) if row.any()}
 
 
