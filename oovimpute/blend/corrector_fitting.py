@@ -18,7 +18,7 @@ from oovimpute.core.runtime import parallel_map, spans
 EPOCHS, BATCH, RATE = 8, 128, 0.012
 MISSING_SAMPLE = 2000  # Missing words from which the share of errors is estimated.
 USUAL_SHARE, WORDS_TO_TELL, SHARES = 0.45, 20, (0.05, 0.8)  # That share by default; that default's weight; its limits.
-MOST_LOSS, LOSS_FOR_ODDS = 0.036, 0.15  # The share of their cosine that real words may lose to the corrector.
+MOST_LOSS, LOSS_FOR_ODDS = 0.034, 0.15  # The share of their cosine that real words may lose to the corrector.
 BOLDNESS = np.arange(2, -1, -0.1)
 
 

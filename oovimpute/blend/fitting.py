@@ -26,6 +26,9 @@ from oovimpute.core.blas import serial_blas
 from oovimpute.core.runtime import parallel_map, spans, together
 
 FEWEST_IN_BAND = 300
+JOINED_COSINE = (
+    0.75  # A joined word's target is the sum of its parts, and a real phrase is only about this close to it.
+)
 
 
 @serial_blas
@@ -94,6 +97,8 @@ def _join_stages(
     scale = (np.exp(shifts[bands]) / (1 + np.expm1(shifts[bands]) * error))[:, None]
     answer = combine(mix, expected, shortlist, chances * scale, meant * scale)
     kept = ~is_error | (rng.random(len(is_error)) < odds_of(shares[bands]) / odds_of(trained_share))
-    confidence = fit_confidence(answer.summary[kept], dots(answer.direction, truth)[kept], rng)
+    is_joined = ~is_error & (words.queries.hidden < 0)
+    cosines = dots(answer.direction, truth) * np.where(is_joined, np.float32(JOINED_COSINE), 1)
+    confidence = fit_confidence(answer.summary[kept], cosines[kept], rng)
     corrector = blend.corrector._replace(shifts=blend.corrector.shifts + shifts)
     return replace(blend, corrector=corrector, confidence=confidence)

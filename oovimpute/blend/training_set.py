@@ -12,6 +12,7 @@ from oovimpute.blend.usage import Usage
 
 HIDDEN, WITHOUT_CONTEXT = 17_000, 3_500  # Hidden words in all, and how many at least come without contexts.
 JOINED, MISSPELLED, DISGUISED, STARRED = 0.06, 0.45, 0.07, 0.04  # As shares of the hidden words.
+REAL_CAPITALS, ERROR_CAPITALS = (0.15, 0.08), (0.1, 0.02)  # The shares that get a first capital, and all.
 NO_RANGE = (0, 0)
 
 
@@ -27,42 +28,78 @@ def make_training_set(
     lexicon: Lexicon, usage: Usage, edits: list[Edit], disguised: np.ndarray, generator: np.random.Generator
 ) -> tuple[list[Example], int]:
     """Return the examples, real words first, and how many of them are the context model's first training words."""
-    examples = _corpus_words(lexicon, usage)
-    left_out, rng = len(examples), Random(int(generator.integers(2**62)))
-    others = np.setdiff1d(lexicon.donors, [example.hidden for example in examples], assume_unique=True)
+    rng, in_corpus = Random(int(generator.integers(2**62))), _corpus_words(lexicon, usage)
+    hidden = in_corpus + _table_words(lexicon, [example.hidden for example in in_corpus], generator, rng)
+    made_up = _joined_words(lexicon, len(hidden), generator, rng)
+    made_up += _errors(lexicon, usage, in_corpus, len(hidden), edits, disguised, generator, rng)
+    return hidden + [example for example in made_up if lexicon.conventions.row(example.word) < 0], len(in_corpus)
+
+
+def _draw(lexicon: Lexicon, count: float, chances: np.ndarray, generator: np.random.Generator) -> list[int]:
+    return generator.choice(lexicon.donors, int(count), p=chances / chances.sum()).tolist()
+
+
+def _in_some_case(lexicon: Lexicon, word: str, shares: tuple[float, float], rng: Random) -> str:
+    """If the table has no capitals, give some words a first one, or all. Else only disguises would ever have any."""
+    chance = 1 if lexicon.conventions.is_cased else rng.random()
+    return word.capitalize() if chance < shares[0] else word.upper() if chance < sum(shares) else word
+
+
+def _table_words(lexicon: Lexicon, taken: list[int], generator: np.random.Generator, rng: Random) -> list[Example]:
+    others = np.setdiff1d(lexicon.donors, taken, assume_unique=True)
     ranks = lexicon.ranks[others]  # No missing word is like a table's commonest, and its rarest are its noisiest.
     chances = (ranks + 1000.0) ** -0.6 * np.where(ranks > min(8000, len(lexicon.donors) // 40), 1, 1e-3)
-    drawn = others[np.argsort(generator.exponential(1 / chances))[: HIDDEN - left_out]]
-    examples += [Example(lexicon.words[row], (row, -1, -1), row) for row in drawn.tolist()]
-    hidden, ranks = len(examples), np.arange(len(lexicon.donors))
+    rows = others[np.argsort(generator.exponential(1 / chances))[: HIDDEN - len(taken)]].tolist()
+    return [Example(_in_some_case(lexicon, lexicon.words[row], REAL_CAPITALS, rng), (row, -1, -1), row) for row in rows]
 
-    def draw(share: float, chances: np.ndarray) -> list[int]:
-        return generator.choice(lexicon.donors, int(share * hidden), p=chances / chances.sum()).tolist()
 
-    # People misspell common words. The tail must stay thin, or the table's own misspellings would count as meant.
-    written = (ranks + min(3000, len(ranks) / 20)) ** -2.2
-    parts = iter(draw(3.1 * JOINED, (ranks + 10.0) ** -0.75))
+def _joined_words(lexicon: Lexicon, hidden: int, generator: np.random.Generator, rng: Random) -> list[Example]:
+    chances, examples = (np.arange(len(lexicon.donors)) + 10.0) ** -0.75, []
+    parts = iter(_draw(lexicon, 3.1 * JOINED * hidden, chances, generator))
     for first, second, third in zip(parts, parts, parts, strict=False):
         rows = (first, second, third if rng.random() < 0.25 else -1)
-        examples.append(Example(rng.choice(["-", ""]).join(lexicon.words[row] for row in rows if row >= 0), rows))
+        word = rng.choice(["-", "", "", " "]).join(lexicon.words[row] for row in rows if row >= 0)
+        examples.append(Example(_in_some_case(lexicon, word, REAL_CAPITALS, rng), rows))
+    return examples
 
-    noise = Noise(edits, "".join(lexicon.words[row].lower() for row in draw(0.1, written)), rng)
-    originals = [(lexicon.words[row], row, NO_RANGE) for row in draw(MISSPELLED + DISGUISED, written)]
+
+def _errors(
+    lexicon: Lexicon,
+    usage: Usage,
+    in_corpus: list[Example],
+    hidden: int,
+    edits: list[Edit],
+    disguised: np.ndarray,
+    generator: np.random.Generator,
+    rng: Random,
+) -> list[Example]:
+    def draw(share: float, chances: np.ndarray) -> list[tuple[str, int, tuple[int, int]]]:
+        return [(lexicon.words[row], row, NO_RANGE) for row in _draw(lexicon, share * hidden, chances, generator)]
+
+    # People misspell common words. The tail must stay thin, or the table's own misspellings would count as meant.
+    written = (np.arange(len(lexicon.donors)) + min(3000, len(lexicon.donors) / 20)) ** -2.2
+    noise = Noise(edits, "".join(word for word, _, _ in draw(0.1, written)).lower(), rng)
+    originals = draw(MISSPELLED + DISGUISED, written)
     # As large a share of them as of the real words comes with contexts, so having some says nothing of being an error.
-    sizes = [end - start for _, _, _, (start, end), _ in examples[:left_out]]
+    sizes = [end - start for _, _, _, (start, end), _ in in_corpus]
     in_text = _occurrences(
-        lexicon, usage, generator.choice(sizes or [0], len(originals) * left_out // hidden), generator
+        lexicon, usage, generator.choice(sizes or [0], len(originals) * len(sizes) // hidden), generator
     )
     originals[: len(in_text)] = in_text
     changes = rng.choices([noise.misspell, noise.disguise], [MISSPELLED, DISGUISED], k=len(originals))
-    originals += [(lexicon.words[row], row, NO_RANGE) for row in draw(STARRED, written * np.exp(disguised))]
+    originals += draw(STARRED, written * np.exp(disguised))
+    examples = []
     for (word, row, span), change in zip(originals, changes + [noise.star] * len(originals), strict=False):
-        if 2 <= len(word) <= 30 and word.isalpha() and (changed := change(word.lower())):
-            case = rng.random() < 0.4 and change != noise.misspell and rng.choice([str.upper, noise.mix_case])
-            case = case or (rng.random() < 0.15 and str)
-            case = case or (str.upper if word.isupper() else str.capitalize if word[0].isupper() else str)
-            examples.append(Example(case(changed), (row, -1, -1), -1, span, True))
-    return [e for e in examples if e.hidden >= 0 or lexicon.conventions.row(e.word) < 0], left_out
+        if not (2 <= len(word) <= 30 and word.isalpha() and (changed := change(word.lower()))):
+            continue
+        if change != noise.misspell and rng.random() < 0.4:
+            changed = rng.choice([str.upper, noise.mix_case])(changed)
+        elif word[0].isupper() and rng.random() < 0.85:
+            changed = changed.upper() if word.isupper() else changed.capitalize()
+        elif span == NO_RANGE:
+            changed = _in_some_case(lexicon, changed, ERROR_CAPITALS, rng)
+        examples.append(Example(changed, (row, -1, -1), -1, span, True))
+    return examples
 
 
 def _corpus_words(lexicon: Lexicon, usage: Usage) -> list[Example]:
