@@ -44,10 +44,8 @@ def tag(vectors: oovimpute.Vectors, train: torch.Tensor, tags: np.ndarray, test:
     nn, (names, labels) = torch.nn, np.unique(tags, return_inverse=True)
     torch.manual_seed(seed)
     head = nn.Sequential(nn.Linear(3 * vectors.dim, 128), nn.ReLU(), nn.Dropout(0.3), nn.Linear(128, len(names)))
-    network, optimiser = (
-        nn.Sequential(vectors.to_torch(), nn.Flatten(), head),
-        torch.optim.AdamW(head.parameters(), weight_decay=0.1),
-    )
+    network = nn.Sequential(vectors.to_torch(), nn.Flatten(), head)
+    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
     for step in range(STEPS):
         batch, optimiser.param_groups[0]["lr"] = torch.randint(len(train), (256,)), 4e-3 * (1 - step / STEPS)
         optimiser.zero_grad()

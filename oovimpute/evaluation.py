@@ -128,41 +128,32 @@ def evaluate(
     check_count("hidden", hidden)
     check_count("seed", seed, least=0)
     check_backend(backend)
-    source, (pairs, sentences) = (
-        Pretrained(pretrained),
-        ([], []) if corrections is None else read_corrections(corrections, encoding),
-    )
+    source = Pretrained(pretrained)
+    pairs, sentences = ([], []) if corrections is None else read_corrections(corrections, encoding)
     if corpus is None and not pairs:
         raise OovImputeError("there is nothing to score; pass a corpus, or corrections=")
     with configured(threads, progress):
         reading = source.reading(Reading(columns, tokenizer, lowercase, encoding))
-        text = (
-            None
-            if corpus is None and not sentences
-            else read_whole(Texts(sentences) if corpus is None else corpus, reading)
-        )
-        table = source.whole()
-        test = (
-            _corrections_test(table, pairs, lowercase)
-            if text is None or pairs
-            else _hidden_test(table, text, hidden, seed)
-        )
+        corpus = Texts(sentences) if corpus is None and sentences else corpus
+        text = None if corpus is None else read_whole(corpus, reading)
+        if text is None or pairs:
+            test = _corrections_test(source.whole(), pairs, lowercase)
+        else:
+            test = _hidden_test(source.whole(), text, hidden, seed)
 
         start = perf_counter()
         if local is None and text is not None and any(name in NEED_LOCAL for name in names):
             local = train_local(text, seed=seed)
         # The corpus's other missing words are part of the job, since the blend learns from them too.
-        missing = list(
-            dict.fromkeys([*test.words, *(word for word in (text.words if text else ()) if word not in test.table)])
-        )
+        others = [word for word in (text.words if text else ()) if word not in test.table]
+        missing = list(dict.fromkeys([*test.words, *others]))
         job = Job(test.table, missing, text, None if local is None else load(local), seed, backend)
         training, result = perf_counter() - start, Evaluation(test.words, test.known, is_corrections=bool(pairs))
         places = Vectors(missing, np.zeros((len(missing), 1))).rows(test.words)
         for name in names:
             start = perf_counter()
-            guesses = method_named(name)(
-                job if name == "blend" else job._replace(missing=missing[: places.max() + 1])
-            ).guesses
+            asked = job if name == "blend" else job._replace(missing=missing[: places.max() + 1])
+            guesses = method_named(name)(asked).guesses
             seconds = perf_counter() - start + training * (name in NEED_LOCAL)
             result.scores[name] = Score(*test.compare(guesses.vectors[places]), guesses.confidence[places], seconds)
     return result

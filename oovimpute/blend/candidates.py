@@ -24,15 +24,13 @@ class Queries(NamedTuple):
     spellings: Packed  # Folded.
     contexts: Contexts
     capitals: np.ndarray  # From `capitals_of`.
-    is_phrase: np.ndarray  # It has a space or an underscore, which folding turns into a dash.
     hidden: np.ndarray  # The table row that each must do without, or -1.
     borrowed: np.ndarray  # The row whose occurrences it borrows, for an error that is made up; else -1.
 
     @classmethod
     def of(cls, words: list[str], contexts: Contexts) -> "Queries":
         none = np.full(len(words), -1)
-        is_phrase = np.array([" " in word or "_" in word for word in words], bool)
-        return cls(fold(words), contexts, capitals_of(words), is_phrase, none, none)
+        return cls(fold(words), contexts, capitals_of(words), none, none)
 
     def part(self, span: slice) -> "Queries":
         return Queries(self.spellings.part(span), self.contexts.part(span), *(values[span] for values in self[2:]))

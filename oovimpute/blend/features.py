@@ -239,12 +239,6 @@ def split_covers(c: Comparison) -> np.ndarray:
 
 
 @feature
-def phrase(c: Comparison) -> np.ndarray:
-    """Whether spaces or underscores part the word. It is then the sum of its parts, more than a hyphenated one is."""
-    return c.queries.is_phrase[:, None]
-
-
-@feature
 def capitalised(c: Comparison) -> np.ndarray:
     """Whether the word starts with a capital."""
     return (c.queries.capitals == 1)[:, None]

@@ -26,9 +26,8 @@ from oovimpute.core.blas import serial_blas
 from oovimpute.core.runtime import parallel_map, spans, together
 
 FEWEST_IN_BAND = 300
-JOINED_COSINE = (
-    0.75  # A joined word's target is the sum of its parts, and a real phrase is only about this close to it.
-)
+# A joined word's target is the sum of its parts, and a real compound is only about this close to that.
+JOINED_COSINE = 0.75
 
 
 @serial_blas

@@ -34,7 +34,7 @@ class Lexicon:
 
     @classmethod
     def of(cls, table: Vectors, corpus: Sharded | None = None, ranks: np.ndarray | None = None) -> "Lexicon":
-        """A second job on the same table gets the same object. A sample of the rows shows if their owner changed them."""
+        """A second job on a table gets the same object, unless a sample shows that the rows were changed."""
         key = xxh3_64_intdigest(table.array[:: len(table) // 500 + 1].tobytes())
         if ranks is None and key in table._reusable:
             return table._reusable[key]

@@ -97,11 +97,8 @@ def restore_blend(table: Vectors, stored: Stored) -> Blend:
     space = Space(table._rows, floats("centre", dim), floats("axes", dim, min(stored["blend.axes"].shape[1], dim)))
     if "blend.context.means" in stored:
         edges = offsets(view_widths(space))
-        means, weights = (
-            floats("context.means", COUNT_BANDS, edges[-1]),
-            floats("context.weights", edges[-1] + RARE_BANDS, dim),
-        )
-        context_model = ContextModel(edges, means, weights)
+        weights = floats("context.weights", edges[-1] + RARE_BANDS, dim)
+        context_model = ContextModel(edges, floats("context.means", COUNT_BANDS, edges[-1]), weights)
     disguised = mapped("disguised", max(len(stored["blend.disguised"]), len(lexicon.spellings.rows) - 1))
     columns = check_range(check_array(stored["blend.correction.columns"], np.int16, 2**16), AFFIXES + 1)
     return Blend(

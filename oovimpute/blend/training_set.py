@@ -58,7 +58,7 @@ def _joined_words(lexicon: Lexicon, hidden: int, generator: np.random.Generator,
     parts = iter(_draw(lexicon, 3.1 * JOINED * hidden, chances, generator))
     for first, second, third in zip(parts, parts, parts, strict=False):
         rows = (first, second, third if rng.random() < 0.25 else -1)
-        word = rng.choice(["-", "", "", " "]).join(lexicon.words[row] for row in rows if row >= 0)
+        word = rng.choice(["-", ""]).join(lexicon.words[row] for row in rows if row >= 0)
         examples.append(Example(_in_some_case(lexicon, word, REAL_CAPITALS, rng), rows))
     return examples
 

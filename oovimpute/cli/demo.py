@@ -17,10 +17,8 @@ def show(model: str, words: list[str], method: str) -> None:
     table = oovimpute.load(model if Path(model).is_dir() else f"hf://{model}")
     print(f"The table: the {len(table):,} whole-word rows of {model}")
     print("Calibrating on them.", flush=True)
-    groups, start = (
-        {"Your words": words} if words else {line: oovimpute.tokenize(line) for line in LINES},
-        perf_counter(),
-    )
+    groups = {"Your words": words} if words else {line: oovimpute.tokenize(line) for line in LINES}
+    start = perf_counter()
     # Three lines are too few to learn contexts from, so the words are imputed from their spelling.
     result = oovimpute.impute(table, words=[word for group in groups.values() for word in group], method=method)
     for title, group in groups.items():

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from oovimpute.core.errors import OovImputeError
@@ -10,6 +11,7 @@ from oovimpute.corpus.text import MAX_CHARACTERS, MAX_FIELDS, Text, too_long, to
 
 _FILLED = re.compile(r"[^\s\ufeff]")
 _OUTER_ARRAY = re.compile(r"\[[ \t\r]*[{\n]")  # Any other array in JSON Lines is a list of tokens.
+_MOST_AT_ONCE = 2**17
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -25,6 +27,9 @@ def starts_as_json(text: Text) -> bool:
 def json_values(text: Text, is_one_value: bool) -> Iterator[Any]:
     reader = _Reader(text)
     while mark := reader.peek():
+        if mark == "{" and (records := reader.whole_lines()):
+            yield from records
+            continue
         if mark != "[" or not (is_one_value or _OUTER_ARRAY.match(reader.buffer, reader.at)):
             yield reader.value()
             continue
@@ -40,6 +45,7 @@ def json_values(text: Text, is_one_value: bool) -> Iterator[Any]:
 class _Reader:
     def __init__(self, text: Text) -> None:
         self._path, self._blocks, self._line, self.buffer, self.at = text.path, text.blocks(), 1, "", 0
+        self._tried = 0  # Where `whole_lines` may next be of use.
 
     def peek(self) -> str:
         """Pass white space, and return the next character. There is none at the end."""
@@ -51,6 +57,22 @@ class _Reader:
         if len(self.buffer) - self.at < 100:
             self._read_more()
         return found[0]
+
+    def whole_lines(self) -> list[Any]:
+        """Parse the records that lie ready, if each has a line of its own. One call is far faster than one for each."""
+        if self.at < self._tried:
+            return []
+        end = self.buffer.rfind("\n", self.at, self.at + _MOST_AT_ONCE)
+        self._tried = end if end > 0 else self.at + _MOST_AT_ONCE
+        lines = self.buffer[self.at : end].split("\n") if end > 0 else []
+        if not lines or not all(line[:1] == "{" and line.rstrip()[-1] == "}" for line in lines):
+            return []
+        with suppress(ValueError, RecursionError):
+            records, length = _decode(joined := f"[{','.join(lines)}]")
+            if length == len(joined) and len(records) == len(lines):
+                self.at = end
+                return records
+        return []
 
     def value(self) -> Any:
         while True:
@@ -72,7 +94,7 @@ class _Reader:
         """Drop what is done, and double the rest: a long value is then parsed in linear time."""
         self._line += self.buffer.count("\n", 0, self.at)
         parts = [self.buffer[self.at :]]
-        self.buffer, self.at, size = parts[0], 0, len(parts[0])
+        self.buffer, self.at, self._tried, size = parts[0], 0, 0, len(parts[0])
         fields = self._check(parts[0])
         for block in self._blocks:
             parts.append(block)

@@ -35,14 +35,14 @@ def record_cells(source: object, records: Iterable[Any], columns: Columns) -> It
 
 
 def _checked(source: object, number: int, record: Any) -> Mapping[Any, Any]:
-    if not isinstance(record, Mapping):
+    if type(record) is not dict and not isinstance(record, Mapping):
         raise OovImputeError(f"{source}: record {number:,} is {type(record).__name__}, not named fields as the first")
     return record
 
 
 def _cell(value: Any) -> Any:
     """A comment that reads "42" is a number once a spreadsheet has had it."""
-    return str(value) if isinstance(value, Number) and value == value else value
+    return str(value) if type(value) is not str and isinstance(value, Number) and value == value else value
 
 
 def frame_cells(frame: Any, columns: Columns) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """Write vector files that read back as they were."""
 
+import io
 import re
 import warnings
 from collections.abc import Callable
@@ -65,22 +66,28 @@ def save_table(path: str | PathLike[str], words: list[str], array: np.ndarray) -
         raise OovImputeError(f"{path}: GloVe text can't hold an empty table; use .vec")
     check_words(words, path)
 
+    def packed(data: bytes | memoryview) -> bytes | memoryview:
+        """Each format allows one stream to follow another, so the parts are compressed side by side."""
+        if (kind := _compression(path)) is None:
+            return data
+        # Digits repeat little, so xz's higher levels take ten times as long for a few percent.
+        with xopen(buffer := io.BytesIO(), "wb", 0 if kind == "xz" else None, threads=0, format=kind) as file:
+            file.write(data)
+        return buffer.getvalue()
+
     def encode(span: slice) -> bytes | memoryview:
         encoded = [word.encode() for word in words[span]]
         if first_bad_row(array[span]) is not None:  # A mapped file's rows are first seen here.
             raise OovImputeError(f"{path}: the vectors to save hold a value that isn't finite")
-        return (_binary_rows if suffix == ".bin" else _text_rows)(encoded, array[span])
+        return packed((_binary_rows if suffix == ".bin" else _text_rows)(encoded, array[span]))
 
     parts = spans(len(words), 2**18 // array.shape[1])
     with replacing(path) as draft:
-        file = xopen(draft, "wb", threads=0, format=_compression(path))
-        with file, progress_bar("Saving", len(words), " words") as advance:
+        with draft.open("wb") as file, progress_bar("Saving", len(words), " words") as advance:
             if suffix != ".txt":
-                file.write(b"%d %d\n" % array.shape)
+                file.write(packed(b"%d %d\n" % array.shape))
             for part, data in zip(parts, parallel_map(encode, parts), strict=True):
-                # In slices, so that Ctrl-C gets through a slow compressor.
-                for piece in spans(len(data), 2**17):
-                    file.write(data[piece])
+                file.write(data)
                 advance(part.stop - part.start)
         if words and not _starts_rightly(draft, words[0], array[0]):
             raise _refusal(path, words[0], "another first word, or .oov")

@@ -35,12 +35,9 @@ def assemble(
         "tokenizer": "default" if used.tokenizer is None else "custom",
         "conventions": list(outcome.conventions),
     }
-    if outcome.blend is not None:
-        kept = outcome.blend.table
-    else:  # Without any fastText n-grams, which would make it gigabytes larger to pickle.
-        kept = (
-            Vectors._checked(table._index, table._rows) if method == "blend" or keep_table else words_only(table._index)
-        )
+    # Without any fastText n-grams, which would make it gigabytes larger to pickle.
+    kept = Vectors._checked(table._index, table._rows) if method == "blend" or keep_table else words_only(table._index)
+    kept = kept if outcome.blend is None else outcome.blend.table
     explanations = guesses._replace(vectors=result.array[:0])
     record = Record(
         settings, counts, missing, explanations, kept, outcome.blend, used.tokenizer, asked if keep_table else None

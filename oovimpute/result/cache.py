@@ -13,7 +13,7 @@ Key = tuple[str, Hashable]  # A word, and whatever else its row depends on.
 
 
 class RowCache:
-    """The oldest rows leave first. It takes no lock, which a fork could inherit: a race only costs a row's work again."""
+    """The oldest rows leave first. It has no lock for a fork to inherit: a race only costs a row's work again."""
 
     def __init__(self, dim: int) -> None:
         self._dim, self._rows = dim, OrderedDict[Key, bytes]()

@@ -110,10 +110,8 @@ class Imputed(Vectors):
     @property
     def matched_coverage(self) -> float:
         """As `token_coverage`, but with the words that the table has under its `conventions`."""
-        unsure, counts = (
-            self._record.missing[~(self._record.guesses.confidence >= 1)],
-            self.counts + (not self.counts.any()),
-        )
+        unsure = self._record.missing[~(self._record.guesses.confidence >= 1)]
+        counts = self.counts + (not self.counts.any())
         return float(1 - counts[unsure].sum() / counts[self._asked].sum())
 
     def tokenize(self, text: str) -> list[str]:

@@ -16,14 +16,8 @@ def most_similar(table: Vectors, vector: np.ndarray, k: int, without: Collection
         table._reusable["lengths"] = np.concatenate([np.empty(0), *(lengths(table._rows[part]) for part in parts)])
     products = np.concatenate([np.empty(0), *(table._rows[part] @ unit for part in parts)])
     cosines = (products / np.maximum(table._reusable["lengths"], 1e-300)).clip(-1, 1)
-    wanted = k + len(without)
-    best = (
-        np.flatnonzero(cosines >= np.partition(cosines, -wanted)[-wanted])
-        if wanted < len(table)
-        else np.arange(len(table))
-    )
-    pairs = [
-        (table._word(row), float(cosines[row]))
-        for row in best[np.argsort(-cosines[best], kind="stable")][:wanted].tolist()
-    ]
-    return [pair for pair in pairs if pair[0] not in without][:k]
+    if not (wanted := min(k + len(without), len(table))):
+        return []
+    best = np.flatnonzero(cosines >= np.partition(cosines, -wanted)[-wanted])
+    rows = best[np.argsort(-cosines[best], kind="stable")][:wanted].tolist()
+    return [(word, float(cosines[row])) for row in rows if (word := table._word(row)) not in without][:k]

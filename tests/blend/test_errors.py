@@ -1,5 +1,6 @@
 """Misspellings, disguises and roles."""
 
+from itertools import groupby
 from random import Random
 
 import numpy as np
@@ -172,8 +173,8 @@ def test_symspell_as_a_rival(language):
     assert score.cosines.tolist() == pytest.approx([1, 0], abs=1e-5)
 
 
-@pytest.mark.parametrize("word", ["Flowerrrrr", "sunnnn", "elementttt"])
+@pytest.mark.parametrize("word", ["Flowerrrrr", "sunnnn", "elementttt", "ellementtt"])
 def test_a_stretched_end_is_no_other_ending(language, word):
-    plain = word.lower().rstrip(word[-1]) + word[-1]
+    plain = "".join(letter for letter, _ in groupby(word.lower()))
     table = {plain + "s": -language.table[plain], plain + "y": -language.table[plain]} | dict(language.table)
     assert impute(table, words=[word]).explain(word).donors[0] == plain

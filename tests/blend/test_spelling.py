@@ -1,3 +1,4 @@
+import re
 from os.path import commonprefix
 
 import numpy as np
@@ -35,7 +36,7 @@ def plain_cost(word, donor):
             return 1
         if at == 0 or text[at - 1] != text[at] or text[at].isdigit():
             return 16
-        return 1 if may_stretch and text[at] * 3 in text[max(at - 2, 0) : at + 2] else 8
+        return 1 if may_stretch and re.search(r"(\D)\1\1", text) else 8
 
     table = np.zeros((len(word) + 1, len(donor) + 1), int)
     for i, j in list(np.ndindex(table.shape))[1:]:

@@ -3,6 +3,7 @@ import io
 import json
 import lzma
 import sys
+from pathlib import Path
 
 import pyarrow
 import pytest
@@ -140,3 +141,16 @@ def test_a_json_array_is_streamed(tmp_path, monkeypatch, indent):
     monkeypatch.setattr(text, "_PART", 37)
     (path := tmp_path / "a.json").write_text(json.dumps(RECORDS * 300, indent=indent))
     assert list(read_corpus(path)) == DOCUMENTS * 300
+
+
+@given(
+    st.lists(
+        st.tuples(st.text("ab}{,\n", max_size=6), st.sampled_from(["\n", "\r\n", "\n\n", " "]), st.booleans()),
+        max_size=12,
+    )
+)
+def test_json_lines_parse_alike_in_bulk_and_one_by_one(records):
+    """A raw line break in a string, or a record over several lines, must not pass for the end of one."""
+    written = "".join(json.dumps({"t": value}, indent=None if is_flat else 1) + end for value, end, is_flat in records)
+    file = text.Text(Path("records.jsonl"), io.StringIO(written.replace("\\n", "\n"), newline=""))
+    assert list(json_values.json_values(file, False)) == [{"t": value} for value, _, _ in records]

@@ -155,18 +155,15 @@ def _find_row(index: Index, word: np.ndarray, start: int, end: int, key: int, hi
 
 @subroutine
 def _split(index: Index, word: np.ndarray, hidden: int, work: Workspace) -> float:
-    """Offer the word's substrings. Mark its cheapest split, where a piece costs the log of its rank, and return that."""
+    """Offer the word's substrings, mark its cheapest split and return its cost. A piece costs the log of its rank."""
     costs, steps, found, pairs, keys = work.costs, work.steps, work.found, work.pairs, work.keys
     for end in range(len(word) + 1):
         costs[end] = 1e9 * end
     for start in range(len(word)):
-        cost, value, count = (
-            costs[start] + (0 if word[start] == DASH else 12),
-            0,
-            min(len(word) - start, _LONGEST_PIECE),
-        )
+        cost = costs[start] + (0 if word[start] == DASH else 12)
         if cost < costs[start + 1]:
             costs[start + 1], steps[start + 1, 0], steps[start + 1, 1] = cost, start, -1
+        value, count = 0, min(len(word) - start, _LONGEST_PIECE)
         for at in range(count):
             value = (value + word[start + at]) * FACTOR
             keys[at] = mix(value)
@@ -247,10 +244,8 @@ def _weigh_ngrams(index: Index, word: np.ndarray, hidden: int, work: Workspace, 
                 work.weights[5, end] = max(work.weights[4, end], work.weights[4, end - 1]) * (end > 2)
                 mass += work.weights[5, end]
             if size != 3:
-                entries = index.ngram_entries
-                commonest = (
-                    entries[first + (entries[first] >> TAG_BITS == hidden)] >> TAG_BITS if holders else 2 * words
-                )
+                commonest = index.ngram_entries[first] >> TAG_BITS if holders else 2 * words
+                commonest = index.ngram_entries[first + 1] >> TAG_BITS if commonest == hidden else commonest
                 rarity = np.log(10 + commonest) / 4 - 2
                 traits[Trait.NGRAM_RARITY.value] += rarity / len(word)
                 traits[Trait.RAREST_NGRAM.value] = max(traits[Trait.RAREST_NGRAM.value], rarity)
@@ -327,9 +322,8 @@ def _describe(index: Index, disguised: np.ndarray, word: np.ndarray, cheap: int,
     work.edits[at] = compare(word, donor, distance, pair, work.distances)
     fits = work.masks[STAR] and len(donor) == len(word) and _fits_mask(word, index.codes, start)
     pair[Pair.FITS_MASK.value] = fits and pair[Pair.EQUAL.value] == 0
-    pair[Pair.PRIOR.value] = (
-        prior(pair) + (1 + 0.2 * disguised[row] if pair[Pair.FITS_MASK.value] else 0)
-    ) / PRIOR_SCALE
+    bonus = 1 + 0.2 * disguised[row] if pair[Pair.FITS_MASK.value] else 0
+    pair[Pair.PRIOR.value] = (prior(pair) + bonus) / PRIOR_SCALE
     if cheap and _count_kinds(word)[0] == 0 and _count_kinds(donor)[0] > 0 == _count_kinds(donor)[1]:
         return shared > 0  # 5 looks like an s, but never stands for one alone.
     return (
@@ -359,10 +353,8 @@ def find_donors(
             continue
         flip_letters(work.masks, word)
         traits[Trait.SPLIT_COST.value] = _split(index, word, hidden[i], work) / len(word) / 4
-        traits[Trait.LENGTH.value], traits[Trait.DIGITS.value] = (
-            np.log(len(word)) / 2,
-            _count_kinds(word)[1] / len(word),
-        )
+        traits[Trait.LENGTH.value] = np.log(len(word)) / 2
+        traits[Trait.DIGITS.value] = _count_kinds(word)[1] / len(word)
         traits[Trait.STRETCHED.value], traits[Trait.HAS_BREAK.value] = is_stretched(word), work.masks[DASH] != 0
         for at in range(near.shape[1]):
             pairs[_offer(found, pairs, near[i, at], hidden[i]), Pair.NEAR.value] = 1

@@ -21,23 +21,18 @@ class EditEffects(NamedTuple):
         """Also return the values for `edits` themselves, each from the other quarters of the words."""
         words, donors = np.nonzero(edits)
         keys, numbers = np.unique(edits[words, donors], return_inverse=True)
-        effects, cells = (
-            cosines[words, donors] - cosines[words, donors].sum() / max(len(words), 1),
-            4 * numbers + words % 4,
-        )
-        sums, counts = (np.bincount(cells, weights, 4 * len(keys)).reshape(-1, 4) for weights in (effects, None))
+        effects = cosines[words, donors] - cosines[words, donors].sum() / max(len(words), 1)
+        cells = 4 * numbers + words % 4
+        sums, counts = (np.bincount(cells, weights, 4 * len(keys)) for weights in (effects, None))
+        all_sums, all_counts = sums.reshape(-1, 4).sum(axis=1), counts.reshape(-1, 4).sum(axis=1)
         held_out = np.zeros((*edits.shape, 2), np.float32)
-        held_out[words, donors] = _values(*((x.sum(axis=1, keepdims=True) - x).ravel()[cells] for x in (sums, counts)))
-        fitted, order = (
-            cls(np.zeros(SLOTS, np.uint16), np.zeros((SLOTS, 2), np.float32)),
-            np.argsort(-counts.sum(axis=1), kind="stable"),
-        )
+        held_out[words, donors] = _values(all_sums[numbers] - sums[cells], all_counts[numbers] - counts[cells])
+
+        order = np.argsort(-all_counts, kind="stable")
         slots, firsts = np.unique(keys[order] % SLOTS, return_index=True)
-        kept = order[firsts]
-        fitted.tags[slots], fitted.values[slots] = (
-            _tags(keys[kept]),
-            _values(0.75 * sums[kept].sum(axis=1), 0.75 * counts[kept].sum(axis=1)),
-        )
+        fitted, kept = cls(np.zeros(SLOTS, np.uint16), np.zeros((SLOTS, 2), np.float32)), order[firsts]
+        fitted.tags[slots] = _tags(keys[kept])
+        fitted.values[slots] = _values(0.75 * all_sums[kept], 0.75 * all_counts[kept])
         return fitted, held_out
 
     def of(self, edits: np.ndarray) -> np.ndarray:

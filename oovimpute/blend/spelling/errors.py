@@ -106,14 +106,8 @@ def mine_misspellings(
         rng.permutation(part)[:size]
         for part, size in ((lexicon.donors[:edge], COMMON_SAMPLE), (lexicon.donors[edge:], RARE_SAMPLE))
     ]
-    rows = np.array(
-        [
-            row
-            for row in np.concatenate(samples).tolist()
-            if lexicon.words[row].isalpha() and len(lexicon.words[row]) > 4
-        ],
-        int,
-    )
+    rows = np.concatenate(samples)
+    rows = rows[[lexicon.words[row].isalpha() and len(lexicon.words[row]) > 4 for row in rows.tolist()]]
     spellings = fold([lexicon.words[row] for row in rows.tolist()])
     donors = _near(index, spellings, rows)[:, :3]
     donors[lexicon.ranks[donors] > lexicon.ranks[rows, None]] = -1
@@ -138,9 +132,8 @@ def mine_misspellings(
         and (edit.as_affix is None or affixes[edit.as_affix] < 1)
     ]
     costs = ErrorModel.of(index).costs(index, fold([words[at] for at in found]), meant[found, None])[:, 0]
-    found = [
-        at for at, cost in zip(found, costs, strict=True) if cost < 2 + len(words[at])
-    ]  # Few edits, or likely ones.
+    # Few edits, or likely ones.
+    found = [at for at, cost in zip(found, costs, strict=True) if cost < 2 + len(words[at])]
     return [words[at] for at in found], meant[found], [pairs[at] for at in found]
 
 

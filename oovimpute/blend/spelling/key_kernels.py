@@ -67,10 +67,8 @@ def variant_keys(word: np.ndarray, keys: np.ndarray) -> int:
     for code in word:
         has_letter |= code >= ord("a")
     for code in word:  # A shape has all digits alike, but for a number's first.
-        whole, shape = (
-            (whole + code) * FACTOR,
-            (shape + (DIGIT_0 if (has_digit or has_letter) and is_digit(code) else code)) * FACTOR,
-        )
+        whole = (whole + code) * FACTOR
+        shape = (shape + (DIGIT_0 if (has_digit or has_letter) and is_digit(code) else code)) * FACTOR
         has_digit |= is_digit(code)
     keys[WHOLE], keys[SHAPE] = mix(whole), mix(shape) if has_digit else NO_KEY
     for skip in range(-1, len(word)):

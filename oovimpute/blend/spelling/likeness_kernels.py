@@ -78,15 +78,11 @@ def keys_touch(first: int, second: int) -> bool:
 
 
 @helper
-def _extra_cost(word: np.ndarray, at: int, stretches: bool) -> int:
-    """Return the cost of dropping word[at]."""
-    code = word[at]
-    if plain(code) == 0:
+def _extra_cost(word: np.ndarray, at: int, is_stretching: bool) -> int:
+    """Return the cost of dropping word[at]. Whoever stretches one letter doubles others just as freely."""
+    if plain(word[at]) == 0:
         return _HINT
-    if not _repeats(word, at):
-        return _STEP
-    tripled = (at > 1 and word[at - 2] == code) or (at + 1 < len(word) and word[at + 1] == code)
-    return _HINT if stretches and tripled else _DOUBLING
+    return _STEP if not _repeats(word, at) else _HINT if is_stretching else _DOUBLING
 
 
 @subroutine
@@ -97,13 +93,14 @@ def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, ta
         suffix -= 1
     height, width = len(word) - prefix - suffix, len(donor) - prefix - suffix
     gaps, looks, shift = table[-1], table[-2], prefix - 1
-    table[0, 0] = 0
+    table[0, 0], is_stretching = 0, is_stretched(word)
     for j in range(1, width + 1):
         code = donor[shift + j]
-        gaps[j], looks[j] = _extra_cost(donor, shift + j, False), -1 if is_digit(code) else plain(code)
+        gaps[j] = _extra_cost(donor, shift + j, np.bool_(False))  # type: ignore[arg-type]
+        looks[j] = -1 if is_digit(code) else plain(code)
         table[0, j] = table[0, j - 1] + gaps[j]
     for i in range(1, height + 1):
-        code, drop = word[shift + i], _extra_cost(word, shift + i, True)
+        code, drop = word[shift + i], _extra_cost(word, shift + i, is_stretching)
         look = -2 if ord("a") <= code <= ord("z") else plain(code)
         other = _HINT if code == STAR else _STEP
         cost = table[i, 0] = table[i - 1, 0] + drop
@@ -119,10 +116,10 @@ def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, ta
 @helper
 def cheap_letters(word: np.ndarray) -> int:
     """Count the characters that may only disguise the word: marks, digits and stretches."""
-    count = 0
+    count, is_stretching = 0, is_stretched(word)
     for at in range(len(word)):
-        is_tripled = _repeats(word, at) and (_repeats(word, at - 1) or (at + 1 < len(word) and _repeats(word, at + 1)))
-        count += is_tripled or word[at] == STAR or (word[at] != ord("l") and plain(word[at]) != word[at])
+        is_look_alike = word[at] == STAR or (word[at] != ord("l") and plain(word[at]) != word[at])
+        count += is_look_alike or (is_stretching and _repeats(word, at))
     return count
 
 

@@ -59,9 +59,8 @@ class Noise:
         if not places:
             return self._slip(word)
         # A frequent part would be chosen often anyway, so its count is damped.
-        at, part = self._rng.choices(places, [len(self._rewrites[part]) ** 0.5 * len(part) ** 2 for _, part in places])[
-            0
-        ]
+        weights = [len(self._rewrites[part]) ** 0.5 * len(part) ** 2 for _, part in places]
+        at, part = self._rng.choices(places, weights)[0]
         return (text[:at] + self._rng.choice(self._rewrites[part]) + text[at + len(part) :])[1:-1]
 
     def _slip(self, word: str) -> str:
