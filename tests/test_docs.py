@@ -13,6 +13,8 @@ ROOT = Path(__file__).parents[1]
 EXTRAS = {
     "README.md": [],
     "docs/usage.md": ["gensim", "sklearn", "spacy", "torch"],
+    "docs/text.md": [],
+    "docs/serving.md": ["gensim", "model2vec", "sentence_transformers", "spacy"],
     "docs/large.md": ["distributed"],
     "docs/transformers.md": ["pandas", "torch", "transformers"],
 }

@@ -1,6 +1,6 @@
 """A fitted blend: from words to vectors, through each stage in turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ from oovimpute.core.runtime import for_spans
 from oovimpute.vectors.guesses import Evidence, Guesses
 from oovimpute.vectors.table import Vectors
 
-ANSWER_EXTRAS = 5
+ANSWER_EXTRAS, BOLDER_IN_TEXTS = 5, 0.8
 REAL_ERRORS_DOUBT = 0.3  # People mean a word far from the one written more often than the training set's errors do.
 
 
@@ -74,6 +74,14 @@ class Blend:
     def known(self) -> Known:
         return Known.of(self.space, self.counts)
 
+    @lazy
+    def _for_texts(self) -> "Blend":
+        """The corpus's share of errors says little of a new text. So one corrects as boldly as a bare word does, and
+        a little more, since its contexts protect the real words.
+        """
+        shifts = np.maximum(self.corrector.shifts, self.corrector.shifts[0] + np.float32(BOLDER_IN_TEXTS))
+        return replace(self, corrector=self.corrector._replace(shifts=shifts))
+
     def guess_in_windows(
         self, words: list[str], places: np.ndarray, windows: np.ndarray, ranges: np.ndarray
     ) -> Guesses:
@@ -82,7 +90,7 @@ class Blend:
         if self.context_model is None:
             return self.guess(wanted)
         around = Windows(self.lexicon, self.known, words, windows, ranges)
-        return self.guess(wanted, around.contexts(self.context_model), around.gaps)
+        return self._for_texts.guess(wanted, around.contexts(self.context_model), around.gaps)
 
     def guess(self, words: list[str], contexts: Contexts | None = None, gaps: Gaps | None = None) -> Guesses:
         """Impute words that the table lacks. Words of a text bring what it says of them."""

@@ -29,10 +29,11 @@ from oovimpute.vectors.conventions import Conventions
 from oovimpute.vectors.table import Vectors
 
 REVISION = 3  # Raise it when a stored array or a feature keeps its name and changes its meaning.
-COMPACT_DONORS = 100_000  # A compact file's spelling index holds the most frequent words only.
+FEWEST_DONORS, BYTES_PER_DONOR = 80_000, 145  # Of a compact file's spelling index.
 
 
-def blend_arrays(blend: Blend, compact: bool) -> dict[str, np.ndarray]:
+def blend_arrays(blend: Blend, room: int | None = None) -> dict[str, np.ndarray]:
+    """A compact file has some `room`, in bytes. Its spelling index lists as many of the commonest words as fit."""
     fitted_on = {
         "revision": REVISION,
         "features": NAMES,
@@ -50,28 +51,35 @@ def blend_arrays(blend: Blend, compact: bool) -> dict[str, np.ndarray]:
         **{f"correction.{name}": array for name, array in vars(blend.correction).items()},
         **{f"{name}.{at}": layer for name, layers in networks.items() for at, layer in enumerate(layers)},
         "errors": blend.habits.errors.counts,
-        "disguised": blend.habits.disguised[: COMPACT_DONORS if compact else None],
+        "disguised": blend.habits.disguised,
         "shifts": blend.corrector.shifts,
         "role_means": blend.role_means,
     }
     if blend.context_model is not None:
         arrays |= {"context.means": blend.context_model.means, "context.weights": blend.context_model.weights}
     named = {"table.ranks": blend.lexicon.ranks} | {f"blend.{name}": array for name, array in arrays.items()}
-    return named | _lexicon_arrays(blend.lexicon) if compact else named
+    if room is None:
+        return named
+    named |= _lexicon_arrays(blend.lexicon)
+    count = max(FEWEST_DONORS, (room - sum(array.nbytes for array in named.values())) // BYTES_PER_DONOR)
+    index = blend.lexicon.spellings
+    if len(index.rows) - 1 > count and isinstance(blend.table._rows, np.ndarray):  # Else it was cut down before.
+        index = SpellingIndex.of(blend.lexicon.words, index.rows[:count])
+    named |= {
+        "spellings.rows": index.rows[:-1].astype(np.int32),
+        "blend.disguised": blend.habits.disguised[: len(index.rows) - 1],
+    }
+    return named | {f"spellings.{name}": array for name, array in index.arrays._asdict().items()}
 
 
 def _lexicon_arrays(lexicon: Lexicon) -> dict[str, np.ndarray]:
-    index, conventions = lexicon.spellings, lexicon.conventions
-    if len(index.rows) - 1 > COMPACT_DONORS:
-        index = SpellingIndex.of(lexicon.words, index.rows[:COMPACT_DONORS])
+    conventions = lexicon.conventions
     facts = {"letters": conventions.letters, "marker": conventions.marker, "usual length": lexicon.usual_length}
     return {
         "lexicon.facts": json_array(facts),
         "lexicon.lengths": lexicon.lengths.astype(np.float32),
         "lexicon.neutral": lexicon.neutral,
         **({} if lexicon.capitals is None else {"lexicon.capitals": lexicon.capitals}),
-        "spellings.rows": index.rows[:-1].astype(np.int32),
-        **{f"spellings.{name}": array for name, array in index.arrays._asdict().items()},
     }
 
 

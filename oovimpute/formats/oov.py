@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 from xxhash import xxh3_64
 
-from oovimpute.core.arrays import check_array, check_range
+from oovimpute.core.arrays import check_array
 from oovimpute.core.errors import DamagedFileError, OovImputeError, word_list
 from oovimpute.core.protocols import Rows
 from oovimpute.core.runtime import spans
@@ -82,12 +82,7 @@ class Stored(Mapping[str, np.ndarray]):
             if f"{prefix}array" in self:
                 array = self[f"{prefix}array"]
                 return index, check_array(array, np.float32, len(index), max(array.shape[1], 1))
-            rows: Rows = Rounded.read(self, f"{prefix}rounded.")
-            if f"{prefix}places" in self:
-                table, places = Rounded.read(self, "table.rounded."), self[f"{prefix}places"]
-                check_range(check_array(places, np.int32, len(index)), table.shape[0] + rows.shape[0])
-                check_array(table.columns, np.float32, 2, rows.shape[1])
-                rows = Shared(table, Rounded.of(rows), places)
+            rows = Shared.read(self) if f"{prefix}places" in self else Rounded.read(self, f"{prefix}rounded.")
             if rows.shape[0] != len(index):
                 raise ValueError("its words and rows don't agree")
             return index, rows

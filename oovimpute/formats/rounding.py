@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from oovimpute.core.arrays import check_array, lengths, read_only, unit_rows
+from oovimpute.core.arrays import check_array, check_range, lengths, read_only, unit_rows
 from oovimpute.core.protocols import Rows
 from oovimpute.core.runtime import for_spans
 
 MOST_IN_BYTES = 2**25  # Values. A larger table gets 4 bits for each.
 BEST_STEP = 0.335  # For 16 levels of a normal value, in standard deviations (Max, 1960).
+_PREFIXES = ("table.rounded.", "rounded.", "frequent.rounded.")  # Of a `Shared`'s parts in a file.
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,15 @@ class Rounded:
         def round_part(span: slice) -> None:
             scores = (unit_rows(part := rows[span], "the vectors") - means) / spreads
             steps = np.abs(scores).max(axis=1, keepdims=True) / middle + 1e-12
-            if width < dim:  # Few levels do better if the largest values are clipped, but not by much.
-                steps = np.maximum(BEST_STEP * scores.std(axis=1, keepdims=True), 0.7 * steps)
-            levels = np.rint(scores / steps + middle).clip(0, 2 * middle).astype(np.uint8)
-            codes[span] = levels[:, :width]
-            codes[span, : dim - width] |= levels[:, width:] << 4
-            rounded = means + spreads * steps * (levels - np.float32(middle))
+            if width < dim:  # Few levels do better if the largest values are clipped. Each row tries three ways.
+                options = np.array([BEST_STEP * scores.std(axis=1, keepdims=True) + 1e-12, 0.7 * steps, 0.85 * steps])
+                errors = [lengths(spreads * (step * _levels(scores, step, middle) - scores)) for step in options]
+                steps = options[np.argmin(errors, axis=0), np.arange(len(scores))]
+            levels = _levels(scores, steps, middle)
+            unsigned = (levels + middle).astype(np.uint8)
+            codes[span] = unsigned[:, :width]
+            codes[span, : dim - width] |= unsigned[:, width:] << 4
+            rounded = means + spreads * steps * levels
             scales[span] = np.column_stack([lengths(part) / np.maximum(lengths(rounded), 1e-30), steps])
 
         for_spans(round_part, count, 2**17 // dim)
@@ -73,22 +77,40 @@ class Rounded:
         return restore_rows(*map(read_only, vars(self).values()), picks.ravel()).reshape(*picks.shape, self.shape[1])
 
 
+def _levels(scores: np.ndarray, steps: np.ndarray, middle: float) -> np.ndarray:
+    return (np.floor(scores / steps) + 0.5).clip(-middle, middle)
+
+
 @dataclass(frozen=True)
 class Shared:
     """A result's rows, of which those that are its table's are stored only there."""
 
     table: Rounded
     own: Rounded
-    places: np.ndarray  # Of each row, among the table's and then its own.
+    frequent: Rounded  # The commonest words make up most of a text, so they always get 8 bits.
+    places: np.ndarray  # Of each row, among those three in turn.
+
+    @classmethod
+    def read(cls, arrays: Mapping[str, np.ndarray]) -> "Shared":
+        table, own, frequent = parts = [Rounded.read(arrays, prefix) for prefix in _PREFIXES]
+        for part in parts:
+            check_array(part.columns, np.float32, *table.columns.shape)
+        places = check_array(arrays["places"], np.int32, len(arrays["places"]))
+        return cls(table, own, frequent, check_range(places, sum(part.shape[0] for part in parts)))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        named = map(Rounded.arrays, (self.table, self.own, self.frequent), _PREFIXES)
+        return {"places": self.places} | {name: array for arrays in named for name, array in arrays.items()}
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.places), self.table.shape[1]
 
     def __getitem__(self, rows: Any) -> np.ndarray:
-        places, size = np.asarray(self.places[rows], np.int64), self.table.shape[0]
-        is_own = places >= size
-        vectors = self.table[np.where(is_own, 0, places)]
-        if is_own.any():
-            vectors[is_own] = self.own[places[is_own] - size]
+        places = np.asarray(self.places[rows], np.int64)
+        vectors = np.empty((*places.shape, self.shape[1]), np.float32)
+        for part in (self.table, self.own, self.frequent):
+            if (is_in := (places >= 0) & (places < part.shape[0])).any():
+                vectors[is_in] = part[places[is_in]]
+            places = places - part.shape[0]
         return vectors

@@ -16,6 +16,8 @@ from oovimpute.vectors.table import Vectors
 if TYPE_CHECKING:
     from oovimpute.blend.model import Blend
 
+MOST_FREQUENT = 3000  # Words of the job that a compact file rounds finely.
+COMPACT_BYTES = 100_000_000  # What a compact file stays under, if its rows allow it.
 _EXPLANATIONS = Guesses._fields[1:]  # All but the vectors, which are the result's own rows.
 
 
@@ -55,7 +57,7 @@ def result_arrays(
     if blend is not None:
         from oovimpute.blend.storage import blend_arrays
 
-        arrays |= blend_arrays(blend, compact)
+        arrays |= blend_arrays(blend, COMPACT_BYTES - sum(a.nbytes for a in arrays.values()) if compact else None)
     return arrays
 
 
@@ -64,15 +66,14 @@ def _sharing_rows(result: Vectors, record: Record, table: Vectors) -> dict[str, 
     if not isinstance(rows, Shared):
         places, is_variant = table.rows(result), record.guesses.evidence == Evidence.VARIANT
         places[record.missing[is_variant]] = record.guesses.donors[is_variant, 0]
-        own = np.flatnonzero(places < 0)
+        own, rounded = np.flatnonzero(places < 0), Rounded.of(table._rows)
+        frequent = np.argsort(-record.counts, kind="stable")[: MOST_FREQUENT * (rounded.bits < 8)]
         places[own] = len(table) + np.arange(len(own))
-        rounded = Rounded.of(table._rows)
-        rows = Shared(rounded, Rounded.of(rows[own], rounded.bits), places.astype(np.int32))
-    return {
-        **table_arrays(result._index, rows.own, True),
-        **table_arrays(table._index, rows.table, True, "table."),
-        "places": rows.places,
-    }
+        places[frequent] = len(table) + len(own) + np.arange(len(frequent))
+        rows = Shared(
+            rounded, Rounded.of(rows[own], rounded.bits), Rounded.of(rows[frequent], 8), places.astype(np.int32)
+        )
+    return table_arrays(result._index, None, True) | table_arrays(table._index, None, True, "table.") | rows.arrays()
 
 
 def holds_result(stored: Stored) -> bool:

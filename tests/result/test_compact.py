@@ -42,6 +42,7 @@ def test_the_mapped_index_is_a_dict(words, other):
 @pytest.mark.parametrize("most_in_bytes", [0, 2**25])
 def test_a_compact_result_answers_as_the_exact_one_and_builds_nothing(tmp_path, fitted, monkeypatch, most_in_bytes):
     monkeypatch.setattr(rounding, "MOST_IN_BYTES", most_in_bytes)
+    monkeypatch.setattr("oovimpute.result.stored.MOST_FREQUENT", 100)
     fitted.save(tmp_path / "small.oov", compact=True)
     monkeypatch.delattr(SpellingIndex, "of")
     small = load(tmp_path / "small.oov")
@@ -54,6 +55,7 @@ def test_a_compact_result_answers_as_the_exact_one_and_builds_nothing(tmp_path, 
         fitted.explain("stoopid"),
         True,
     )
+    assert cosines(small.array[:100], fitted.array[:100]).min() > 0.9999
     small.save(tmp_path / "again.oov")
     for again in (load(tmp_path / "again.oov"), pickle.loads(pickle.dumps(small))):
         assert (again, again.embed(NEW_WORDS).tobytes()) == (small, small.embed(NEW_WORDS).tobytes())
@@ -89,3 +91,13 @@ def test_the_command_keeps_the_table(tmp_path, language, monkeypatch):
     language.table.save("table.vec"), (tmp_path / "text").write_text("a stoopid apple")
     assert main(["impute", "table.vec", "text", "--keep-table", "--compact", "-o", "out.oov"]) == 0
     assert load("out.oov").words == [*language.table, "a", "stoopid"]
+
+
+def test_a_file_with_no_room_keeps_the_commonest_donors_and_all_rows(tmp_path, language, fitted, monkeypatch):
+    monkeypatch.setattr("oovimpute.result.stored.COMPACT_BYTES", 0)
+    monkeypatch.setattr("oovimpute.blend.storage.FEWEST_DONORS", 500)
+    fitted.save(tmp_path / "small.oov", compact=True)
+    small, common = load(tmp_path / "small.oov"), fitted._blend.lexicon.donors[:500]
+    donors = {donor for word in language.table.words[::40] for donor in small.explain(word + "qq").donors}
+    assert set() < donors <= {language.table.words[row] for row in common}
+    assert cosines(small.embed(language.table.words), language.table.array).min() > 0.999

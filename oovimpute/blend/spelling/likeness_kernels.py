@@ -96,7 +96,7 @@ def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, ta
     table[0, 0], is_stretching = 0, is_stretched(word)
     for j in range(1, width + 1):
         code = donor[shift + j]
-        gaps[j] = _extra_cost(donor, shift + j, np.bool_(False))  # type: ignore[arg-type]
+        gaps[j] = _extra_cost(donor, shift + j, np.bool_(False))
         looks[j] = -1 if is_digit(code) else plain(code)
         table[0, j] = table[0, j - 1] + gaps[j]
     for i in range(1, height + 1):
