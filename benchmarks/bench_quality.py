@@ -13,7 +13,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from random import Random
-from time import perf_counter
 
 import numpy as np
 from measure import add_corpus_options, print_table, read_documents
@@ -133,15 +132,9 @@ def disguises(table: Vectors, arguments: argparse.Namespace) -> None:
     for name, disguise in DISGUISES.items():
         pairs = [(word, disguise(word, rng)) for word in rng.sample(pool, min(len(pool), 2000))]
         originals, disguised = zip(*(pair for pair in pairs if pair[1] not in table), strict=True)
-        start = perf_counter()
-        vectors = fitted.embed(disguised)
-        batch, start = (perf_counter() - start) / len(disguised), perf_counter()
-        for word in disguised[:100]:
-            fitted.embed([word])
-        alone = (perf_counter() - start) / len(disguised[:100])
-        found = oovimpute.nearest(vectors, table.array)[0][:, 0] == table.rows(originals)
-        rows.append([name, f"{len(found):,}", f"{found.mean():.1%}", f"{1000 * batch:.2f}", f"{1000 * alone:.2f}"])
-    print_table(["disguise", "words", "original is nearest", "ms a word, in a batch", "ms alone"], rows)
+        found = oovimpute.nearest(fitted.embed(disguised), table.array)[0][:, 0] == table.rows(originals)
+        rows.append([name, f"{len(found):,}", f"{found.mean():.1%}"])
+    print_table(["disguise", "words", "original is nearest"], rows)
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from oovimpute.result.cache import RowCache
 if TYPE_CHECKING:
     from oovimpute.blend.model import Blend
 
-CHUNK, WORDS_AT_A_TIME = 2**17, 2048  # Characters that a thread takes at once; and the most new words.
+CHUNK, WORDS_AT_A_TIME = 2**16, 2048  # Characters that a thread takes at once; and the most new words.
 
 
 class Encoded(NamedTuple):
