@@ -29,11 +29,11 @@ from oovimpute.vectors.conventions import Conventions
 from oovimpute.vectors.table import Vectors
 
 REVISION = 3  # Raise it when a stored array or a feature keeps its name and changes its meaning.
-FEWEST_DONORS, BYTES_PER_DONOR = 80_000, 145  # Of a compact file's spelling index.
+FEWEST_DONORS, BYTES_PER_DONOR = 80_000, 140  # Of a compact file's spelling index.
 
 
 def blend_arrays(blend: Blend, room: int | None = None) -> dict[str, np.ndarray]:
-    """A compact file has some `room`, in bytes. Its spelling index lists as many of the commonest words as fit."""
+    """A compact file has some `room`, in bytes. Its spelling index lists the corpus's words, then the commonest."""
     fitted_on = {
         "revision": REVISION,
         "features": NAMES,
@@ -63,12 +63,11 @@ def blend_arrays(blend: Blend, room: int | None = None) -> dict[str, np.ndarray]
     named |= _lexicon_arrays(blend.lexicon)
     count = max(FEWEST_DONORS, (room - sum(array.nbytes for array in named.values())) // BYTES_PER_DONOR)
     index = blend.lexicon.spellings
-    if len(index.rows) - 1 > count and isinstance(blend.table._rows, np.ndarray):  # Else it was cut down before.
-        index = SpellingIndex.of(blend.lexicon.words, index.rows[:count])
-    named |= {
-        "spellings.rows": index.rows[:-1].astype(np.int32),
-        "blend.disguised": blend.habits.disguised[: len(index.rows) - 1],
-    }
+    rows, disguised = index.rows[:-1], blend.habits.disguised
+    if len(rows) > count and isinstance(blend.table._rows, np.ndarray):  # Else it was cut down before.
+        kept = np.sort(np.argsort(blend.counts[rows] == 0, kind="stable")[:count])
+        index, disguised = SpellingIndex.of(blend.lexicon.words, rows[kept]), disguised[kept]
+    named |= {"spellings.rows": index.rows[:-1].astype(np.int32), "blend.disguised": disguised}
     return named | {f"spellings.{name}": array for name, array in index.arrays._asdict().items()}
 
 

@@ -70,8 +70,7 @@ def save_table(path: str | PathLike[str], words: list[str], array: np.ndarray) -
         """Each format allows one stream to follow another, so the parts are compressed side by side."""
         if (kind := _compression(path)) is None:
             return data
-        # Digits repeat little, so xz's higher levels take ten times as long for a few percent.
-        with xopen(buffer := io.BytesIO(), "wb", 0 if kind == "xz" else None, threads=0, format=kind) as file:
+        with xopen(buffer := io.BytesIO(), "wb", threads=0, format=kind) as file:
             file.write(data)
         return buffer.getvalue()
 

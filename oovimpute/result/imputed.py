@@ -92,7 +92,7 @@ class Imputed(Vectors):
     def _reading(self) -> Reading:
         settings, tokenizer = self._record.settings, self._record.tokenizer
         if settings.get("tokenizer") == "custom" and tokenizer is None:
-            raise OovImputeError("this result was made with a tokenizer of your own, which a file can't hold; call it")
+            tokenizer = _lost_tokenizer
         return Reading(None, tokenizer, bool(settings.get("lowercase")), segment=lambda tokens: self._segmenter(tokens))
 
     @property
@@ -318,3 +318,9 @@ class Imputed(Vectors):
         if self._blend is None:
             raise OovImputeError(f'{excerpt(word)} is new, and only method="blend" can impute words after the fact')
         return self._blend
+
+
+def _lost_tokenizer(_: str) -> list[str]:
+    raise OovImputeError(
+        "this result was made with a tokenizer of your own, which a file can't hold; call it, and pass lists of tokens"
+    )

@@ -93,11 +93,12 @@ def test_the_command_keeps_the_table(tmp_path, language, monkeypatch):
     assert load("out.oov").words == [*language.table, "a", "stoopid"]
 
 
-def test_a_file_with_no_room_keeps_the_commonest_donors_and_all_rows(tmp_path, language, fitted, monkeypatch):
+def test_a_file_with_no_room_keeps_the_corpuss_words_as_donors_and_all_rows(tmp_path, language, monkeypatch):
     monkeypatch.setattr("oovimpute.result.stored.COMPACT_BYTES", 0)
-    monkeypatch.setattr("oovimpute.blend.storage.FEWEST_DONORS", 500)
-    fitted.save(tmp_path / "small.oov", compact=True)
-    small, common = load(tmp_path / "small.oov"), fitted._blend.lexicon.donors[:500]
-    donors = {donor for word in language.table.words[::40] for donor in small.explain(word + "qq").donors}
-    assert set() < donors <= {language.table.words[row] for row in common}
-    assert cosines(small.embed(language.table.words), language.table.array).min() > 0.999
+    monkeypatch.setattr("oovimpute.blend.storage.FEWEST_DONORS", 100)
+    words = language.table.words
+    impute(language.table, [[*words[::40], "zzz"][:100]]).save(tmp_path / "small.oov", compact=True)
+    small = load(tmp_path / "small.oov")
+    assert [small.explain(word + "q").donors[0] for word in words[40::40]] == words[40::40]
+    assert len({donor for word in words[::7] for donor in small.explain(word + "qq").donors}) <= 100
+    assert cosines(small.embed(words), language.table.array).min() > 0.999

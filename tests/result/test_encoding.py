@@ -98,3 +98,10 @@ def test_only_the_report_holds_the_corpuss_sentences(tmp_path, language):
     assert [again._sentence_of for again in (load(tmp_path / "result.oov"), pickle.loads(pickle.dumps(result)))] == [
         None
     ] * 2
+
+
+def test_a_loaded_result_of_ones_own_tokenizer_takes_lists_of_tokens(tmp_path):
+    impute({"a+b": [4, 2]}, ["a+b"], tokenizer=str.split).save(tmp_path / "own.oov")
+    assert load(tmp_path / "own.oov").encode([["a+b"]]).tolist() == [[4, 2]]
+    with pytest.raises(OovImputeError, match="lists of tokens"):
+        load(tmp_path / "own.oov").encode(["a+b"])
