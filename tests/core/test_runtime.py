@@ -150,3 +150,8 @@ def test_a_bar_is_drawn_on_a_terminal_only(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     read_corpus(["a b"], progress=True)
     assert "Reading corpus" in capsys.readouterr().err
+
+
+def test_only_a_first_run_says_that_it_compiles(tmp_path):
+    code = "import oovimpute, sys; sys.stderr.isatty = lambda: True; oovimpute.read_corpus(['a b'], progress=True)"
+    assert [run(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr.count("Compiling") for _ in range(2)] == [1, 0]

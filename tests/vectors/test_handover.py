@@ -79,11 +79,12 @@ def test_model2vec_from_any_table(language, tmp_path):
     np.testing.assert_allclose(encoder.encode(texts), result.encode(texts), atol=1e-5)
 
 
-def test_model2vec_keeps_its_pieces(language, tmp_path):
+@pytest.mark.parametrize("writer", ["write_bert", "write_gpt2"])
+def test_model2vec_keeps_its_pieces(language, tmp_path, writer):
     model2vec = pytest.importorskip("model2vec")
-    write_bert = pytest.importorskip("tiny_models").write_bert
-    write_bert(tmp_path / "bert")
-    tokenizer = pytest.importorskip("tokenizers").Tokenizer.from_file(str(tmp_path / "bert" / "tokenizer.json"))
+    pytest.importorskip("transformers")
+    getattr(pytest.importorskip("tiny_models"), writer)(tmp_path / "model")
+    tokenizer = pytest.importorskip("tokenizers").Tokenizer.from_file(str(tmp_path / "model" / "tokenizer.json"))
     rows = np.random.default_rng(0).standard_normal((tokenizer.get_vocab_size(), 8), np.float32)
     model = model2vec.StaticModel(rows, tokenizer, config={}, normalize=False)
     known = load(model).words[-1]
@@ -91,7 +92,7 @@ def test_model2vec_keeps_its_pieces(language, tmp_path):
     result.to_model2vec(model).save_pretrained(tmp_path / "more")
     more = model2vec.StaticModel.from_pretrained(tmp_path / "more")
     np.testing.assert_allclose(
-        more.encode(["Stoopid", f"{known} stoopidly"]),
+        more.encode(["stoopid", f"{known} stoopidly"]),
         [result["stoopid"], model.encode(f"{known} stoopidly")],
         atol=1e-6,
     )

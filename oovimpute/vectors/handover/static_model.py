@@ -36,9 +36,11 @@ def extended(model: StaticModel, table: Table) -> StaticModel:
     layout = json.loads(model.tokenizer.to_str())
     tokenizer = Tokenizer.from_str(json.dumps(layout | {"padding": None, "truncation": None}))
     tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    before = len(tokenizer.encode("a", add_special_tokens=False).ids)
 
     def ids_of(word: str) -> list[int]:
-        return tokenizer.encode(word, add_special_tokens=False).ids
+        """As in `load`, a word is what it is after another word."""
+        return tokenizer.encode(f"a {word}", add_special_tokens=False).ids[before:]
 
     mapping, weights = (getattr(model, name, None) for name in ("token_mapping", "weights"))
     rows = np.asarray(model.embedding if mapping is None else model.embedding[mapping], np.float32)
@@ -47,8 +49,9 @@ def extended(model: StaticModel, table: Table) -> StaticModel:
         raise OovImputeError("the model's rows aren't those that these vectors were imputed from")
     # Words that the tokenizer can't tell apart, as by their case, are one token. The most frequent gives its row.
     new: dict[tuple[int, ...], str] = {}
+    pieces = tokenizer.get_vocab()  # A word that is spelled as a piece would take that piece's id.
     for word in table.words:
-        if len(ids := ids_of(word)) > 1:
+        if word not in pieces and len(ids := ids_of(word)) > 1:
             new.setdefault(tuple(ids), word)
     layout["added_tokens"] += [_added(word, number) for number, word in enumerate(new.values(), len(rows))]
     return StaticModel(
