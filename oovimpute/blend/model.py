@@ -26,7 +26,8 @@ from oovimpute.core.runtime import for_spans
 from oovimpute.vectors.guesses import Evidence, Guesses
 from oovimpute.vectors.table import Vectors
 
-ANSWER_EXTRAS, BOLDER_IN_TEXTS = 5, 0.8
+ANSWER_EXTRAS = 5
+BOLDER_IN_TEXTS = 0.8  # In log odds.
 REAL_ERRORS_DOUBT = 0.3  # People mean a word far from the one written more often than the training set's errors do.
 
 
@@ -76,10 +77,12 @@ class Blend:
 
     @lazy
     def _for_texts(self) -> "Blend":
-        """The corpus's share of errors says little of a new text. So one corrects as boldly as a bare word does, and
-        a little more, since its contexts protect the real words.
+        """Return the blend for words in new texts, of whose share of errors the corpus says little.
+
+        They are corrected as boldly as bare words are, and a little more, since their contexts protect the real ones.
         """
-        shifts = np.maximum(self.corrector.shifts, self.corrector.shifts[0] + np.float32(BOLDER_IN_TEXTS))
+        shifts = self.corrector.shifts.copy()
+        shifts[1:] = np.maximum(shifts[1:], shifts[0] + BOLDER_IN_TEXTS)
         return replace(self, corrector=self.corrector._replace(shifts=shifts))
 
     def guess_in_windows(

@@ -26,10 +26,9 @@ class Encoded(NamedTuple):
 
     def means(self) -> np.ndarray:
         sizes = self.bounds[1:] - self.bounds[:-1]
-        means, shares = np.zeros((len(sizes), self.vectors.shape[1]), np.float32), 1 / np.maximum(sizes, 1)
-        add_sparse_product(
-            means, self.bounds, self.places, shares.astype(np.float32).repeat(sizes), read_only(self.vectors)
-        )
+        shares = (1 / np.maximum(sizes, 1)).astype(np.float32).repeat(sizes)
+        means = np.zeros((len(sizes), self.vectors.shape[1]), np.float32)
+        add_sparse_product(means, self.bounds, self.places, shares, read_only(self.vectors))
         return means
 
     def sequences(self) -> list[np.ndarray]:
@@ -81,9 +80,8 @@ def encode_tokens(
     has_contexts = blend.context_model is not None
     digests = {text: _digest(documents[text]) if has_contexts else None for text in set(texts.tolist())}
     imputed = cache.rows([(words[word], digests[text]) for text, word in pairs], impute)
-    places[[at for group in groups for at in group]] = len(words) + np.arange(len(groups)).repeat(
-        list(map(len, groups))
-    )
+    for row, group in enumerate(groups, len(words)):
+        places[group] = row
     return Encoded(np.concatenate([vectors, imputed]), places, bounds)
 
 

@@ -105,3 +105,7 @@ def test_a_loaded_result_of_ones_own_tokenizer_takes_lists_of_tokens(tmp_path):
     assert load(tmp_path / "own.oov").encode([["a+b"]]).tolist() == [[4, 2]]
     with pytest.raises(OovImputeError, match="lists of tokens"):
         load(tmp_path / "own.oov").encode(["a+b"])
+
+
+def test_a_word_alone_in_its_text_is_a_bare_word(fitted):
+    assert fitted.encode(["flowerz", "stupdi!"]).tobytes() == fitted.embed(["flowerz", "stupdi"]).tobytes()

@@ -26,10 +26,12 @@ class Windows:
         runs = np.concatenate([np.arange(len(self._ranges))[:, None], self._ranges], axis=1)
         close = self._windows[:, REACH - CLOSE : REACH + CLOSE + 1]
         sums = ContextWords(self._rows, self._known, close=close).sums(len(runs), [(runs, self._windows)])
-        return model.predict(self._ranges, sums)
+        # A word with no known word around it is a bare word, as in `embed`.
+        return model.predict(self._ranges * sums.any(axis=1, keepdims=True), sums)
 
     def gaps(self, ranges: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """A row that isn't around a word's first occurrence is taken to be as far off as is usual in the corpus."""
         is_there = self._rows[self._windows[ranges[:, 0]]][:, None] == rows[..., None]
         usual = np.float32(self._known.tokens / 3) / (np.minimum(self._known.counts[rows], MOST_OCCURRENCES) + 1e-9)
-        return np.maximum(np.minimum(np.where(is_there, _DISTANCES, np.inf).min(axis=2), usual), 1)
+        gaps = np.maximum(np.minimum(np.where(is_there, _DISTANCES, np.inf).min(axis=2), usual), 1)
+        return np.where(ranges[:, 1:] > 0, gaps, np.inf)
