@@ -64,7 +64,7 @@ def test_each_kind_is_named(language, fitted):
 
 
 def test_two_edits_away(fitted):
-    assert [fitted.explain(word).donors[0] for word in ("elimant", "resieve", "idoyt")] == [
+    assert [fitted.explain(word).donors[0] for word in ("elimant", "ricieve", "idoyt")] == [
         "element",
         "receive",
         "idiot",
