@@ -15,7 +15,7 @@ from oovimpute.core.runtime import for_spans, spans
 from oovimpute.job import Job, Outcome
 from oovimpute.vectors.guesses import Evidence, Guesses
 
-TEMPERATURE = 0.085
+TEMPERATURE = 0.12
 
 
 def spelling(job: Job) -> Outcome:

@@ -4,6 +4,8 @@ import numpy as np
 
 from oovimpute.core.jit import helper, kernel
 
+FACTOR, OTHER_FACTOR = 0x2545F4914F6CDD1D, 0x1B873593A3C59AC3
+
 
 @helper
 def mix(value: int) -> int:
@@ -15,10 +17,21 @@ def mix(value: int) -> int:
 
 
 @helper
+def multiply_add(value: int, factor: int, addend: int) -> int:
+    """Wrap around, as hashes must. numba tells LLVM that signed integers never do, and LLVM then drops code."""
+    return np.int64(np.uint64(value) * np.uint64(factor) + np.uint64(addend))  # type: ignore[return-value]
+
+
+@helper
+def hash_step(value: int, code: int) -> int:
+    return np.int64((np.uint64(value) + np.uint64(code)) * np.uint64(FACTOR))  # type: ignore[return-value]
+
+
+@helper
 def hash_span(codes: np.ndarray, start: int, end: int) -> int:
     value = end - start
     for at in range(start, end):
-        value = (value + codes[at]) * 0x2545F4914F6CDD1D
+        value = hash_step(value, codes[at])
     return mix(value)
 
 

@@ -152,6 +152,17 @@ def test_a_bar_is_drawn_on_a_terminal_only(monkeypatch, capsys):
     assert "Reading corpus" in capsys.readouterr().err
 
 
+def test_cached_kernels_hash_as_fresh_ones_do_on_any_cpu(tmp_path):
+    """The cached code is optimised once more, and so shows any signed overflow."""
+    code = """if True:
+        import numpy as np
+        from oovimpute.blend.spelling.index import SpellingIndex
+        index = SpellingIndex.of(["1234", "n3xt", "g0", "word", "22nd"], np.arange(5))
+        print([array[array != 0][:99].tolist() + [int(array.sum())] for array in index.arrays])"""
+    fresh, cached = (run(code, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_CPU_NAME="generic").stdout for _ in range(2))
+    assert fresh == cached != ""
+
+
 def test_only_a_first_run_says_that_it_compiles(tmp_path):
     code = "import oovimpute, sys; sys.stderr.isatty = lambda: True; oovimpute.read_corpus(['a b'], progress=True)"
     assert [run(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr.count("Compiling") for _ in range(2)] == [1, 0]

@@ -12,7 +12,6 @@ import numpy as np
 
 from oovimpute.blend.spelling.key_kernels import (
     DASH,
-    FACTOR,
     FIRST_IDEOGRAPH,
     FIRST_SLIP,
     LONGEST,
@@ -42,7 +41,7 @@ from oovimpute.blend.spelling.likeness_kernels import (
 from oovimpute.blend.spelling.near_kernels import GROUPS, LONGEST_NEAR, edit_distance, flip_letters, keep_best
 from oovimpute.core.jit import helper, kernel, subroutine
 from oovimpute.core.simd import lowest_bit, prefetch
-from oovimpute.core.string_kernels import mix, same_spans
+from oovimpute.core.string_kernels import hash_step, mix, same_spans
 
 POSTINGS = 2000  # Index entries read for a word's n-grams, rarest n-gram first.
 BY_NGRAMS, BY_SKELETON, BY_SHAPE, BY_SLIPS, BY_MASK = 44, 16, 12, 56, 16  # Candidates from each source.
@@ -165,7 +164,7 @@ def _split(index: Index, word: np.ndarray, hidden: int, work: Workspace) -> floa
             costs[start + 1], steps[start + 1, 0], steps[start + 1, 1] = cost, start, -1
         value, count = 0, min(len(word) - start, _LONGEST_PIECE)
         for at in range(count):
-            value = (value + word[start + at]) * FACTOR
+            value = hash_step(value, word[start + at])
             keys[at] = mix(value)
         _prefetch_buckets(index.variant_starts, index.variant_entries, keys, count)
         for end in range(start + 1, start + count + 1):

@@ -8,6 +8,7 @@ import numpy as np
 
 from oovimpute.blend.spelling.likeness_kernels import keys_touch
 from oovimpute.core.jit import helper, kernel, subroutine
+from oovimpute.core.string_kernels import FACTOR, OTHER_FACTOR, multiply_add
 
 COUNTS, LONGEST_ALIGNED = 2**18, 32  # Slots of the hashed counts; the most letters that may differ.
 EDGE, SWAP, DOUBLE, CHANCES, SECOND = -1, -2, -3, -4, 2**21  # SECOND marks the second of two equal letters.
@@ -16,8 +17,8 @@ PSEUDO_COUNT = 1.5
 
 @helper
 def _slot(meant: int, written: int, left: int, right: int) -> int:
-    key = ((meant * 0x2545F4914F6CDD1D + written) * 0x1B873593A3C59AC3 + left) * 0x2545F4914F6CDD1D + right
-    return (key * 0x1B873593A3C59AC3 >> 40) & (COUNTS - 1)
+    key = multiply_add(multiply_add(multiply_add(meant, FACTOR, written), OTHER_FACTOR, left), FACTOR, right)
+    return (multiply_add(key, OTHER_FACTOR, 0) >> 40) & (COUNTS - 1)
 
 
 @helper

@@ -7,7 +7,7 @@ import numpy as np
 
 from oovimpute.core.jit import helper, kernel, subroutine
 from oovimpute.core.simd import prefetch
-from oovimpute.core.string_kernels import mix
+from oovimpute.core.string_kernels import hash_step, mix
 
 LONGEST = 60  # Characters of a word that count. With its end marks, each has a bit of one integer.
 MOST_KEYS = 4 * (LONGEST + 2)
@@ -16,7 +16,7 @@ FIRST_IDEOGRAPH = 0x2E80
 NGRAMS, TRIGRAMS, VARIANTS = range(3)  # The indexes. The first lists 4-grams and ideographs; the second only counts.
 WHOLE, SKELETON, SHAPE, FIRST_SLIP = range(4)  # The order of a word's variant keys.
 TAG_BITS = 7  # An entry is a row and then these bits of its key, which tell most strangers apart.
-NO_KEY, FACTOR = -1, 0x2545F4914F6CDD1D
+NO_KEY = -1
 
 # Marks and digits that stand for Latin letters. Other scripts' look-alikes are undone in `fold`.
 _LOOK_ALIKES = {"a": "4@", "b": "8", "c": "(<¢", "e": "3€", "g": "96", "h": "#", "i": "l1!|¡ı£ł", "o": "0ø", "s": "5$§"}
@@ -45,7 +45,7 @@ def skeleton_key(word: np.ndarray, skip: int) -> int:
     for at in range(len(word)):
         code = plain(word[at])
         if at != skip and code != last and code != 0:
-            value, last = (value + code) * FACTOR, code
+            value, last = hash_step(value, code), code
     return mix(value)
 
 
@@ -56,7 +56,7 @@ def ngram_key(word: np.ndarray, end: int, size: int) -> int:
         return NO_KEY
     value = 3
     for at in range(end - size + 1, end + 1):
-        value = (value + (word[at] if 0 <= at < len(word) else -1)) * FACTOR
+        value = hash_step(value, word[at] if 0 <= at < len(word) else -1)
     return (value >> 24) & 0xFFFFFFFFFF
 
 
@@ -67,8 +67,8 @@ def variant_keys(word: np.ndarray, keys: np.ndarray) -> int:
     for code in word:
         has_letter |= code >= ord("a")
     for code in word:  # A shape has all digits alike, but for a number's first.
-        whole = (whole + code) * FACTOR
-        shape = (shape + (DIGIT_0 if (has_digit or has_letter) and is_digit(code) else code)) * FACTOR
+        whole = hash_step(whole, code)
+        shape = hash_step(shape, DIGIT_0 if (has_digit or has_letter) and is_digit(code) else code)
         has_digit |= is_digit(code)
     keys[WHOLE], keys[SHAPE] = mix(whole), mix(shape) if has_digit else NO_KEY
     for skip in range(-1, len(word)):
@@ -149,8 +149,8 @@ def affix_keys(codes: np.ndarray, bounds: np.ndarray, rows: np.ndarray) -> np.nd
             for at in range(start, end):
                 digits += is_digit(codes[at])
             for at in range(4):
-                suffix = (suffix + (codes[end - 1 - at] if at < end - start else 0)) * FACTOR
-                prefix = (prefix + (codes[start + at] if at < end - start else 0)) * FACTOR
+                suffix = hash_step(suffix, codes[end - 1 - at] if at < end - start else 0)
+                prefix = hash_step(prefix, codes[start + at] if at < end - start else 0)
                 keys[i, at], keys[i, at + 4] = suffix >> 48, prefix >> 48
             keys[i, 7] = mix(1 + 3 * min(end - start, 14) + (digits > 0) + (digits == end - start))
     return keys

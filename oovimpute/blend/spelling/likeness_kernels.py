@@ -6,7 +6,7 @@ import numpy as np
 
 from oovimpute.blend.spelling.key_kernels import DASH, STAR, is_digit, plain
 from oovimpute.core.jit import helper, subroutine
-from oovimpute.core.string_kernels import hash_span, mix
+from oovimpute.core.string_kernels import hash_span, mix, multiply_add
 
 
 class Pair(IntEnum):
@@ -168,7 +168,7 @@ def compare(word: np.ndarray, donor: np.ndarray, distance: int, out: np.ndarray,
         out[Pair.SWAP.value] = word[prefix] == donor[prefix + 1] and word[prefix + 1] == donor[prefix]
     if longer - prefix - suffix > 6 or prefix + suffix < 2:
         return 0
-    edit = hash_span(word, prefix, len(word) - suffix) + 3 * hash_span(donor, prefix, len(donor) - suffix)
+    edit = multiply_add(hash_span(donor, prefix, len(donor) - suffix), 3, hash_span(word, prefix, len(word) - suffix))
     return mix(edit + (prefix == 0) + 2 * (suffix == 0))
 
 

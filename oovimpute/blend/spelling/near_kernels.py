@@ -8,9 +8,9 @@ exact distance, by Hyyrö's bit-parallel algorithm (2003) with swaps.
 
 import numpy as np
 
-from oovimpute.blend.spelling.key_kernels import FACTOR
 from oovimpute.core.jit import helper, kernel, subroutine
 from oovimpute.core.simd import differing_bits, greater_bits, load, lowest_bit, splat
+from oovimpute.core.string_kernels import hash_step
 
 NEAR, LONGEST_NEAR = 12, 30  # Words found for each; and the most letters in a word.
 EDIT_COST, MOST_COST = 4.0, 22.5  # A word costs its edits, and the log of its rank.
@@ -28,7 +28,7 @@ def _bags_of(word: np.ndarray) -> tuple[int, int]:
         code = word[at] + 0 if at < len(word) else 0
         bit = 1 << (code & 31) if code else 0
         letters |= (letters & bit) << 32 | bit
-        pairs |= 1 << ((code * code + before * before + 37 * code * before + code + before) * FACTOR >> 58 & 63)
+        pairs |= 1 << (hash_step(code * code + before * before + 37 * code * before, code + before) >> 58 & 63)
         before = code
     return letters, pairs
 
