@@ -20,8 +20,14 @@ def make_parser(description: str | None, home: Path, profiles: Iterable[str]) ->
     parser.add_argument("--out", type=Path, default=home / "out", metavar="DIR", help="results, and finished fits")
     parser.add_argument("--profile", choices=list(profiles), default="quick")
     parser.add_argument("--seeds", type=positive, help="how many (default: the profile's)")
-    parser.add_argument("--workers", type=positive, help="fits at a time (default: one for each core, up to 4)")
+    parser.add_argument("--workers", type=positive, help="fits at a time (default: one for each GPU, or core up to 4)")
+    parser.add_argument("--device", default="auto", help="cpu, cuda or cuda:N (default: every GPU that works, or cpu)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="fit on this Dask scheduler's workers")
+    return parser
+
+
+def with_trial(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--trial", action="store_true", help="train a few steps, and forecast the time and memory")
     return parser
 
 
@@ -40,8 +46,12 @@ def run(main: Callable[[], None]) -> None:
         sys.exit("Stopped. The same command resumes from the finished fits.")
 
 
+def elapsed() -> float:
+    return perf_counter() - _START
+
+
 def say(message: str) -> None:
-    minutes, seconds = divmod(int(perf_counter() - _START), 60)
+    minutes, seconds = divmod(int(elapsed()), 60)
     print(f"[{minutes:2}:{seconds:02}] {message}", flush=True)
 
 

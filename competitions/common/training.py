@@ -11,12 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from competitions.common.cache import load_arrays
+from competitions.common.costs import standing_for
+from competitions.common.devices import autocast
 
-SOURCES = [Path(__file__).with_stem(name) for name in ("training", "layers", "gru")]  # What every network depends on.
-PREDICTION_BATCH = 256
-Inputs = tuple[
-    np.ndarray, ...
-]  # Rows of token ids, where 0 is padding, and whatever else a network takes for each row.
+SOURCES = [Path(__file__).with_stem(name) for name in ("training", "layers", "gru", "devices")]  # Of every network.
+PREDICTION_BATCH, TRIAL_BATCHES = 256, 6
+# Rows of token ids, where 0 is padding, and whatever else a network takes for each row.
+Inputs = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,12 @@ class Schedule:
     batch: int
     rate: float
     patience: int | None = None  # With it, a constant rate and early stopping. Without, the rate falls to zero.
+    is_trial: bool = False  # Run a few batches, and only estimate the rest.
 
 
 @lru_cache(maxsize=1)
 def load_matrix(path: Path, device: str) -> Tensor:
     return torch.from_numpy(load_arrays(path)["matrix"]).to(device)
-
-
-def device_name() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def batches(tokens: np.ndarray, size: int, random: np.random.Generator | None = None) -> list[np.ndarray]:
@@ -53,7 +51,7 @@ def take(inputs: Inputs, rows: np.ndarray) -> Inputs:
 def _forward(network: nn.Module, inputs: Inputs) -> Tensor:
     device = next(network.parameters()).device
     tensors = (torch.from_numpy(array).to(device, non_blocking=True) for array in inputs)
-    with torch.autocast(device.type, torch.float16, enabled=device.type == "cuda"):
+    with autocast(network, device):
         return network(*(t.float() if t.is_floating_point() else t.long() for t in tensors)).float()
 
 
@@ -66,12 +64,22 @@ def predict(network: nn.Module, inputs: Inputs, batch: int = PREDICTION_BATCH) -
     return outputs[np.argsort(np.concatenate(groups))]
 
 
+def predict_unless_trial(network: nn.Module, inputs: Inputs, schedule: Schedule, batch: int) -> np.ndarray:
+    """Predict rows that are only scored. A trial scores nothing, so it times a sample and repeats its outputs."""
+    if not schedule.is_trial:
+        return predict(network, inputs, batch)
+    groups = typical_batches(inputs[0], batch, TRIAL_BATCHES // 2)
+    with standing_for(len(inputs[0]) / sum(map(len, groups))):
+        outputs = np.concatenate([predict(network, take(inputs, rows), batch) for rows in groups])
+    return np.resize(outputs, (len(inputs[0]), *outputs.shape[1:]))
+
+
 def nadam(network: nn.Module, rate: float) -> torch.optim.Optimizer:
     return torch.optim.NAdam(network.parameters(), rate, foreach=True)
 
 
 class Stepper:
-    """One step on binary cross-entropy, in mixed precision on a GPU."""
+    """One step on binary cross-entropy, in mixed precision where that pays."""
 
     def __init__(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:
         self.network, self.optimiser, self.device = network, optimiser, next(network.parameters()).device
@@ -114,10 +122,27 @@ def train(
         inputs, targets = draw_epoch()
         groups = batches(inputs[0], schedule.batch, random)
         network.train()
-        for number, rows in enumerate(groups, 1):
-            done = (epoch + number / (len(groups) + 1)) / schedule.epochs
-            step(take(inputs, rows), targets[rows], 1.0 if schedule.patience else min(done / 0.05, 1, 1.5 * (1 - done)))
+        if schedule.is_trial:
+            _try_epoch(step, inputs, targets, groups, schedule, epoch)
+        else:
+            for number, rows in enumerate(groups, 1):
+                done = (epoch + number / (len(groups) + 1)) / schedule.epochs
+                factor = 1.0 if schedule.patience else min(done / 0.05, 1, 1.5 * (1 - done))
+                step(take(inputs, rows), targets[rows], factor)
         yield epoch
+
+
+def _try_epoch(
+    step: Stepper, inputs: Inputs, targets: np.ndarray, groups: list[np.ndarray], schedule: Schedule, epoch: int
+) -> None:
+    if epoch == 0:  # The longest batch shows the peak memory, and starts what the first step has to.
+        longest = max(groups, key=lambda rows: np.count_nonzero(inputs[0][rows], axis=1).max())
+        float(step(take(inputs, longest), targets[longest]))
+    # A GPU's steps are short and uneven, and more of them cost little.
+    count = TRIAL_BATCHES * (5 if step.device.type == "cuda" else 1)
+    sample = typical_batches(inputs[0], schedule.batch, max(count // schedule.epochs, 2))
+    with standing_for(len(groups) / len(sample)):
+        float(sum(step(take(inputs, rows), targets[rows]) for rows in sample))  # Waits for a GPU.
 
 
 def rows_per_second(step: Stepper, steps: list[tuple[Inputs, np.ndarray]]) -> float:

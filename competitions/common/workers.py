@@ -2,22 +2,28 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from contextlib import ExitStack
 from functools import partial
 from multiprocessing import get_context, parent_process
+from multiprocessing.queues import SimpleQueue
 from pathlib import Path
+from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+import torch
 from threadpoolctl import threadpool_limits
 
 from competitions.common.cache import Arrays, kept, key_of, load_arrays
+from competitions.common.costs import Forecast, with_cost
 from competitions.common.options import say
 from oovimpute import OovImputeError
 from oovimpute.core.runtime import thread_count
 
 Name = TypeVar("Name", bound=Hashable)
+_COSTS = Path(__file__).with_stem("costs")
 
 
 class Fit(NamedTuple):
@@ -26,6 +32,7 @@ class Fit(NamedTuple):
     function: Callable[..., Arrays]
     arguments: tuple[Any, ...]
     sources: list[Path]
+    model: Hashable = None  # Fits of one model differ only in fold and seed. In a trial, the first stands for all.
 
 
 class Workers:
@@ -34,11 +41,21 @@ class Workers:
     Not joblib's pool, whose workers outlive a killed run by minutes.
     """
 
-    def __init__(self, folder: Path, count: int | None, scheduler: str | None = None) -> None:
-        self.folder, self._stack, self._pool = folder, ExitStack(), Executor()
+    def __init__(
+        self,
+        folder: Path,
+        count: int | None,
+        scheduler: str | None = None,
+        gpus: Sequence[int] = (),
+        is_trial: bool = False,
+    ) -> None:
+        self.folder, self.is_trial, self._stack, self._pool = folder, is_trial, ExitStack(), Executor()
         if scheduler is None:
-            count = count or min(thread_count(), 4)
-            self._pool = ProcessPoolExecutor(count, get_context("spawn"), _start, (max(1, thread_count() // count),))
+            context, count = get_context("spawn"), count or len(gpus) or min(thread_count(), 4)
+            self.forecast, places = Forecast(count), context.SimpleQueue()
+            for worker in range(count):
+                places.put(gpus[worker % len(gpus)] if gpus else None)
+            self._pool = ProcessPoolExecutor(count, context, _start, (max(1, thread_count() // count), places))
             self._stack.callback(self._pool.shutdown, cancel_futures=True)
             return
         from oovimpute.core.cluster import connect
@@ -46,7 +63,7 @@ class Workers:
         client = self._stack.enter_context(connect(scheduler))
         if max(client.nthreads().values(), default=1) > 1:  # torch has one random generator for a whole process.
             raise OovImputeError("start the Dask workers with --nthreads 1, or their fits won't be repeatable")
-        self._pool = client.get_executor(pure=False)
+        self._pool, self.forecast = client.get_executor(pure=False), Forecast(max(len(client.nthreads()), 1))
 
     def __enter__(self) -> "Workers":
         return self
@@ -57,23 +74,45 @@ class Workers:
     def run(self, label: str, fits: Mapping[Name, Fit]) -> dict[Name, Arrays]:
         return {name: load_arrays(path) for name, path in self.files(label, fits).items()}
 
+    def run_folds(
+        self, label: str, fits: Mapping[tuple[Name, int], Fit], folds: np.ndarray
+    ) -> dict[tuple[Name, int], Arrays]:
+        """Run the fit of each (name, fold), whose `held` has a row for each of the fold's."""
+        done = self.run(label, fits)
+        for (_, fold), fit in done.items() if self.is_trial else ():
+            fit["held"] = np.resize(fit["held"], (np.count_nonzero(folds == fold), fit["held"].shape[1]))
+        return done
+
     def files(self, label: str, fits: Mapping[Name, Fit]) -> dict[Name, Path]:
-        keys = {name: key_of(fit.function.__name__, fit.arguments, fit.sources) for name, fit in fits.items()}
+        start, firsts = perf_counter(), dict[Hashable, Fit]()
+        if self.is_trial:
+            fits = {name: firsts.setdefault(fit.model, fit) if fit.model else fit for name, fit in fits.items()}
+        keys = {name: key_of(fit.function.__name__, fit.arguments, fit.sources, _COSTS) for name, fit in fits.items()}
         new = {key: fits[name] for name, key in keys.items() if not (self.folder / f"{key}.npz").exists()}
-        say(f"{label}: {len(new)} to fit, {len(fits) - len(new)} already done")
+        say(f"{label}: {len(new)} to fit, {len(set(keys.values())) - len(new)} already done")
         futures = [
-            self._pool.submit(kept, self.folder, key, partial(f.function, *f.arguments)) for key, f in new.items()
+            self._pool.submit(kept, self.folder, key, partial(with_cost, partial(fit.function, *fit.arguments)))
+            for key, fit in new.items()
         ]
         for done, future in enumerate(as_completed(futures), 1):
             future.result()
             if done * 10 // len(new) > (done - 1) * 10 // len(new):
                 say(f"  {done} of {len(new)}")
-        return {name: self.folder / f"{key}.npz" for name, key in keys.items()}
+        paths = {name: self.folder / f"{key}.npz" for name, key in keys.items()}
+        if self.is_trial:
+            self.forecast.stages[label] = np.array([_cost(path) for path in paths.values()])
+            self.forecast.waited += perf_counter() - start
+        return paths
 
 
-def _start(threads: int) -> None:
-    import torch
+def _cost(path: Path) -> np.ndarray:
+    with np.load(path) as file:
+        return file["cost"]
 
+
+def _start(threads: int, gpus: "SimpleQueue[int | None]") -> None:
+    if (gpu := gpus.get()) is not None:
+        torch.cuda.set_device(gpu)
     torch.set_num_threads(threads)
     threadpool_limits(threads)
     threading.Thread(target=_leave_with_parent, daemon=True).start()

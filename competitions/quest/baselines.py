@@ -62,9 +62,11 @@ class Baseline(nn.Module):
         return self.output(self.hidden(torch.cat([*pooled, FEATURE_SCALE * features], dim=1)))
 
 
-def baseline_fit(name: str, rows: Path, words: Path, matrix: Path, profile: Profile, fold: int, seed: int) -> Fit:
-    arguments = (name, rows, words, matrix, profile.units, profile.baselines, fold, seed, training.device_name())
-    return Fit(fit_baseline, arguments, sources("baselines"))
+def baseline_fit(
+    name: str, rows: Path, words: Path, matrix: Path, profile: Profile, fold: int, seed: int, device: str
+) -> Fit:
+    arguments = (name, rows, words, matrix, profile.units, profile.baselines, fold, seed, device)
+    return Fit(fit_baseline, arguments, sources("baselines"), (name, matrix))
 
 
 def fit_baseline(

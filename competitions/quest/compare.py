@@ -53,7 +53,9 @@ def main() -> None:
         "blend": study.embeddings.pretrained(study.vectors[0], "blend"),
     }
     fits = {
-        ((name, arm, seed), fold): baseline_fit(name, study.rows, study.words, matrices[arm], study.profile, fold, seed)
+        ((name, arm, seed), fold): baseline_fit(
+            name, study.rows, study.words, matrices[arm], study.profile, fold, seed, study.device
+        )
         for name, arm, seed, fold in product(names, ARMS, seeds, range(study.profile.folds))
     }
     with study.workers() as workers:

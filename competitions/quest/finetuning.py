@@ -32,6 +32,8 @@ def encode_part(encoder: Encoder, frame: pd.DataFrame, part: str, max_tokens: in
 
 
 class Tuned(nn.Module):
+    mixes_on_cpu = True
+
     def __init__(self, tuning: Tuning, features: int, targets: np.ndarray) -> None:
         super().__init__()
         self.encoder = states = HiddenStates(tuning.encoder.model())
@@ -58,17 +60,16 @@ def inputs_of(data: Arrays) -> training.Inputs:
     return data["tokens"], data["types"], data["summary"], data["features"]
 
 
-def finetuning_fit(tuning: Tuning, rows: Path, encoded: Path, fold: int, seed: int) -> Fit:
-    return Fit(finetune, (tuning, rows, encoded, fold, seed, training.device_name()), sources("finetuning", "encoders"))
+def finetuning_fit(tuning: Tuning, rows: Path, encoded: Path, fold: int, seed: int, device: str) -> Fit:
+    return Fit(finetune, (tuning, rows, encoded, fold, seed, device), sources("finetuning", "encoders"), tuning)
 
 
 def finetune(tuning: Tuning, rows: Path, encoded: Path, fold: int, seed: int, device: str) -> Arrays:
     data, random = load_arrays(rows) | load_arrays(encoded), training.seeded(seed, fold)
     held, (inside, targets) = split(data, fold)
     targets = targets[:, PARTS[tuning.part]]
-    if (
-        tuning.part == "question"
-    ):  # Each answer has its own rating of the question. Their mean teaches the same, sooner.
+    if tuning.part == "question":
+        # Each answer has its own rating of the question. Their mean teaches the same, sooner.
         _, firsts, groups = np.unique(data["questions"][inside], return_index=True, return_inverse=True)
         inside, targets = inside[firsts], pd.DataFrame(targets).groupby(groups).mean().to_numpy()
     network = Tuned(tuning, data["features"].shape[1], targets).to(device)

@@ -16,7 +16,7 @@ POOLS = ("title", "body", "end of body", "answer", "start of answer")
 _SOURCES = [Path(__file__), Path(__file__).with_stem("encoders"), Path(training.__file__)]
 
 
-def frozen_features(encoder: Encoder, data: Data, max_tokens: int, workers: Workers) -> Path:
+def frozen_features(encoder: Encoder, data: Data, max_tokens: int, workers: Workers, device: str) -> Path:
     """Return a file with `pooled`: (rows, layers, POOLS, width), standardised."""
     tokenizer, firsts = encoder.tokenizer(), np.unique(data.questions, return_index=True)[1]
     distinct, fits = data.frame.iloc[firsts], {}
@@ -25,7 +25,7 @@ def frozen_features(encoder: Encoder, data: Data, max_tokens: int, workers: Work
         encoded = encode(tokenizer, texts, max_tokens)
         for start in range(0, len(texts[0]), TEXTS_PER_FIT):
             part = {name: array[start : start + TEXTS_PER_FIT] for name, array in encoded.items()}
-            fits[side, start] = Fit(pool_texts, (encoder, part, side, training.device_name()), _SOURCES)
+            fits[side, start] = Fit(pool_texts, (encoder, part, side, device), _SOURCES)
     files = workers.files(f"Features of {encoder.source}", fits)
 
     def join() -> Arrays:

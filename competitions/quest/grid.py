@@ -30,7 +30,9 @@ def _repeats(study: Study) -> list[tuple[int, int]]:
 
 def _run(study: Study, workers: Workers, label: str, fits: dict[tuple[str, int, int], Fit]) -> Models:
     """Run the fits of each (model, fold, seed), and average the seeds."""
-    done = workers.run(label, {((name, seed), fold): fit for (name, fold, seed), fit in fits.items()})
+    done = workers.run_folds(
+        label, {((name, seed), fold): fit for (name, fold, seed), fit in fits.items()}, study.folds
+    )
     joined = join_folds(study.folds, done)
     return {name: average(joined[name, seed] for seed in range(study.profile.seeds)) for name, _ in joined}
 
@@ -43,7 +45,7 @@ def fit_baselines(study: Study, workers: Workers) -> Models:
     matrices = study.embeddings.all(study.vectors) or {"local": study.embeddings.local()}
     fits = {
         (f"{name}, {vectors}", fold, seed): baseline_fit(
-            name, study.rows, study.words, matrix, study.profile, fold, seed
+            name, study.rows, study.words, matrix, study.profile, fold, seed, study.device
         )
         for (vectors, matrix), name, (fold, seed) in product(matrices.items(), BASELINES, _repeats(study))
     }
@@ -52,7 +54,8 @@ def fit_baselines(study: Study, workers: Workers) -> Models:
 
 def fit_frozen(study: Study, workers: Workers, encoders: dict[str, Encoder]) -> Models:
     files = {
-        name: frozen_features(own, study.data, study.profile.max_tokens, workers) for name, own in encoders.items()
+        name: frozen_features(own, study.data, study.profile.max_tokens, workers, study.device)
+        for name, own in encoders.items()
     }
     ridges = {
         (name, side): ridge_fit(study.rows, path, study.texts, side)
@@ -77,7 +80,8 @@ def fit_finetuned(study: Study, workers: Workers, encoders: dict[str, Encoder]) 
             tuning = Tuning(encoder, part, profile.finetuning, study.arguments.as_published)
             encoded = study.keep(encode_part(encoder, study.data.frame, part, profile.max_tokens))
             fits |= {
-                (f"{name}, {part}", *own): finetuning_fit(tuning, study.rows, encoded, *own) for own in _repeats(study)
+                (f"{name}, {part}", *own): finetuning_fit(tuning, study.rows, encoded, *own, study.device)
+                for own in _repeats(study)
             }
     done = _run(study, workers, "Fine-tuning", fits) if fits else {}
     joined = {f"{name}, 21 + 9": _side_by_side([done[f"{name}, {side}"] for side in SIDES]) for name in encoders}

@@ -8,14 +8,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from competitions.common.options import run, say
+from competitions.common.options import run, say, with_trial
 from competitions.quest import grid, reports, results
 from competitions.quest.blending import blend
 from competitions.quest.study import Study, quest_parser
 
 
 def main() -> None:
-    study = Study(quest_parser(__doc__).parse_args())
+    study = Study(with_trial(quest_parser(__doc__)).parse_args())
     study.write("exploration.html", reports.exploration(study.data))
     # Opened first, so that a model that can't be had shows before any training.
     frozen, finetuned = (
@@ -26,7 +26,11 @@ def main() -> None:
         models = grid.fit_frozen(study, workers, frozen) | grid.fit_baselines(study, workers)
         models |= grid.fit_finetuned(study, workers, finetuned)
     blended, weights = blend(list(models.values()), study.data.labels, study.folds)
-    results.write_predictions(study, models, blended)
+    results.write_submission(study, blended)
+    if study.is_trial:
+        say(f"Wrote a submission from barely trained networks to {study.results}\n\n{workers.forecast}")
+        return
+    results.write_out_of_fold(study, models, blended)
     study.write("errors.html", reports.error_analysis(study.data, blended.held.clip(0, 1)))
     study.write("results.md", tables := results.describe(study, models, blended, weights))
     say(f"Wrote submission.csv, oof.csv, results.md, exploration.html and errors.html to {study.out}\n")

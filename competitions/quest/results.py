@@ -41,14 +41,20 @@ def describe(study: Study, models: Models, blended: Prediction, weights: np.ndar
     )
 
 
-def write_predictions(study: Study, models: Models, blended: Prediction) -> None:
+def _write_table(study: Study, name: str, rows: pd.DataFrame, values: np.ndarray) -> None:
+    study.write(name, pd.DataFrame(values, rows.index, TARGETS).to_csv(float_format="%.8g"))
+
+
+def write_submission(study: Study, blended: Prediction) -> None:
     labels = study.data.labels
     submission = choose_ways(blended.held, labels)(blended.test, labels)
     if not np.isfinite(blended.test).all() or (len(submission) > 1 and not np.ptp(submission, axis=0).all()):
         raise OovImputeError("the predictions for the test rows aren't finite, or are all alike; nothing was written")
-    files = {"submission.csv": (study.data.test, submission), "oof.csv": (study.data.train, blended.held.clip(0, 1))}
-    for name, (rows, values) in files.items():
-        study.write(name, pd.DataFrame(values, rows.index, TARGETS).to_csv(float_format="%.8g"))
+    _write_table(study, "submission.csv", study.data.test, submission)
+
+
+def write_out_of_fold(study: Study, models: Models, blended: Prediction) -> None:
+    _write_table(study, "oof.csv", study.data.train, blended.held.clip(0, 1))
     save_arrays(
         study.out / "oof_members.npz", {name: own.held for name, own in models.items()} | {"folds": study.folds}
     )

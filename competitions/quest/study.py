@@ -13,7 +13,6 @@ from competitions.common.embeddings import Embeddings
 from competitions.common.folds import grouped_folds
 from competitions.common.options import make_parser, positive, say
 from competitions.common.study import BaseStudy
-from competitions.common.training import device_name
 from competitions.quest.baselines import encode_words
 from competitions.quest.data import TEXTS, read_data
 from competitions.quest.encoders import Encoder
@@ -42,12 +41,16 @@ class Study(BaseStudy):
         super().__init__(arguments, HOME, PROFILES)
         given = {"frozen": arguments.frozen, "finetuned": arguments.finetune, "max_tokens": arguments.max_tokens}
         self.profile = replace(self.profile, **{name: value for name, value in given.items() if value})
+        baselines, finetuning = (
+            replace(own, is_trial=self.is_trial) for own in (self.profile.baselines, self.profile.finetuning)
+        )
+        self.profile = replace(self.profile, baselines=baselines, finetuning=finetuning)
         if self.is_generated:
             generated = write_generated(self.folder)
             self.vectors = self.vectors or [str(generated)]
         self.data = data = read_data(self.folder, self.profile.folds)
         self.check_vectors()
-        say(f"{len(data.train):,} training and {len(data.test):,} test rows, on {device_name()}")
+        say(f"{len(data.train):,} training and {len(data.test):,} test rows, on {self.device}")
         self.extras = read_extras(self.out / "extras.csv", data.frame)
         if self.extras is not None:
             say(f"Using extras.csv, which has the votes of {(self.extras['upvotes'] != '').sum():,} answers")

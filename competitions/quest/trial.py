@@ -32,7 +32,9 @@ def one_fold(study: Study, tuning: Tuning) -> list[list[str]]:
         models = {
             name: own.held[held, columns] for name, own in fit_frozen(study, workers, {name: tuning.encoder}).items()
         }
-        tuned = workers.run("Fine-tuning", {0: finetuning_fit(tuning, study.rows, encoded, 0, 0)})[0]["held"]
+        tuned = workers.run("Fine-tuning", {0: finetuning_fit(tuning, study.rows, encoded, 0, 0, study.device)})[0][
+            "held"
+        ]
     models |= {
         f"fine-tuned {name}": tuned,
         "their average": np.mean([tuned, np.mean(list(models.values()), axis=0)], axis=0),
@@ -47,7 +49,7 @@ def speed(study: Study, tuning: Tuning) -> list[list[str]]:
     inputs, labels = inputs_of(data), data["labels"][:, PARTS[tuning.part]]
     groups = training.typical_batches(inputs[0][: len(labels)], tuning.schedule.batch, study.arguments.steps)
     training.seeded(0)
-    network = Tuned(tuning, data["features"].shape[1], labels).to(training.device_name())
+    network = Tuned(tuning, data["features"].shape[1], labels).to(study.device)
     step, rows = training.Stepper(network, adam(network, tuning)), np.concatenate(groups)
 
     def loss() -> float:

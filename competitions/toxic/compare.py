@@ -17,7 +17,7 @@ from competitions.common.options import markdown_table, run, say
 from competitions.common.workers import Workers
 from competitions.toxic.fitting import Task, network_fit
 from competitions.toxic.scores import mean_auc, paired_difference
-from competitions.toxic.study import Study, parse_arguments
+from competitions.toxic.study import Study, toxic_parser
 
 NETWORK, FEWEST_SEEDS = "CapsuleNet", 3
 ARMS = {"zeros": "zeros", "noise": "random", "nearest": "nearest", "blend": "blend"}  # The library's methods.
@@ -31,7 +31,7 @@ def fit_arms(study: Study, workers: Workers) -> Logits:
         matrix = study.embeddings.pretrained(study.vectors[0], method)
         for seed, fold in product(seeds, folds):
             task = Task(NETWORK, matrix, study.profile.recipe, fold, seed, test_on_disguises=True)
-            fits[arm, seed, fold] = network_fit(study.rows, task)
+            fits[arm, seed, fold] = network_fit(study.rows, task, study.device)
     done = workers.run("Every way to fill", fits)
     return {
         (arm, kind): [out_of_fold(study.folds, [done[arm, seed, fold][kind] for fold in folds]) for seed in seeds]
@@ -69,7 +69,7 @@ def describe(study: Study, logits: Logits) -> str:
 
 
 def main() -> None:
-    study = Study(parse_arguments(__doc__))
+    study = Study(toxic_parser(__doc__).parse_args())
     if len(study.vectors) != 1:
         raise oovimpute.OovImputeError("the comparison needs one file of pretrained vectors: --vectors FILE")
     with study.workers() as workers:

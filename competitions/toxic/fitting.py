@@ -16,6 +16,7 @@ from competitions.toxic.scores import mean_auc
 from competitions.toxic.text import SPELLINGS, disguised
 
 TRAINING_DISGUISES, TEST_DISGUISES = 0.15, 0.5  # Shares of the words.
+USUAL_EPOCHS = 7  # Where early stopping comes, for a trial's forecast.
 _HERE = Path(__file__)
 _SOURCES = [*training.SOURCES, *(_HERE.with_stem(name) for name in ("fitting", "networks", "text", "scores"))]
 
@@ -32,9 +33,10 @@ class Task:
     test_on_disguises: bool = False
 
 
-def network_fit(rows: Path, task: Task) -> Fit:
+def network_fit(rows: Path, task: Task, device: str) -> Fit:
     """`rows` holds the tokens, labels, folds and spellings."""
-    return Fit(fit_network, (rows, task, training.device_name()), _SOURCES)
+    model = task.network, task.matrix, task.pseudo_labels is None, task.train_on_disguises
+    return Fit(fit_network, (rows, task, device), _SOURCES, model)
 
 
 def fit_network(rows: Path, task: Task, device: str) -> Arrays:
@@ -62,15 +64,20 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
             return (disguised(inputs[drawn], spellings, TRAINING_DISGUISES, random),), targets[drawn]
         return (inputs[drawn],), targets[drawn]
 
+    def scored(rows: np.ndarray) -> np.ndarray:
+        return training.predict_unless_trial(network, (tokens[rows],), recipe.schedule, training.PREDICTION_BATCH)
+
     history, best = [], None
     for epoch in training.train(network, draw_epoch, recipe.schedule, random):
         if recipe.schedule.patience:
-            history.append(
-                [mean_auc(labels[part], training.predict(network, (tokens[part],))) for part in (watched, held)]
-            )
+            history.append([mean_auc(labels[part], scored(part)) for part in (watched, held)])
             best_epoch = int(np.argmax([scores[0] for scores in history]))
             best = deepcopy(network.state_dict()) if best_epoch == epoch else best
-            if epoch - best_epoch >= recipe.schedule.patience:
+            if (
+                epoch + 1 == USUAL_EPOCHS
+                if recipe.schedule.is_trial
+                else epoch - best_epoch >= recipe.schedule.patience
+            ):
                 break
     if best is not None:
         network.load_state_dict(best)
@@ -79,5 +86,5 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
     if task.test_on_disguises:  # The same disguises for every fit of this fold.
         spellings = data["spellings"][:, SPELLINGS // 2 :]
         other = {"disguised": disguised(tokens[held], spellings, TEST_DISGUISES, np.random.default_rng(task.fold))}
-    predictions = {name: training.predict(network, (part,)) for name, part in {"held": tokens[held], **other}.items()}
-    return predictions | {"history": np.array(history)}
+    predictions = {name: training.predict(network, (part,)) for name, part in other.items()}
+    return predictions | {"held": scored(held), "history": np.array(history)}

@@ -34,12 +34,12 @@ def fit_published(study: Study, workers: Workers, matrices: dict[str, Path]) -> 
     """Fit NB-SVM, and every network on every embedding. Also return the networks' scores by epoch."""
     profile = study.profile
     cells = [Cell(m, e, seed) for e, seed, m in product(matrices, range(profile.seeds), NETWORKS)]
-    fits = {(Cell(NB_SVM, "", 0), 0): nbsvm_fit(study.data.texts, study.data.labels, study.folds)}
+    linear = workers.run(NB_SVM, {0: nbsvm_fit(study.data.texts, study.data.labels, study.folds)})[0]
+    fits = {}
     for cell, fold in product(cells, range(profile.folds)):
         task = Task(cell.model, matrices[cell.embedding], profile.recipe, fold, cell.seed)
-        fits[cell, fold] = network_fit(study.rows, task)
-    done = workers.run("The five models", fits)
-    linear = done.pop((Cell(NB_SVM, "", 0), 0))
+        fits[cell, fold] = network_fit(study.rows, task, study.device)
+    done = workers.run_folds("The four networks", fits, study.folds)
     grid = join_folds(study.folds, done)
     grid |= {Cell(NB_SVM, "", seed): Prediction(linear["held"], linear["test"]) for seed in range(profile.seeds)}
     return grid, [fit["history"] for fit in done.values()]
@@ -54,5 +54,5 @@ def fit_beyond(study: Study, workers: Workers, matrices: dict[str, Path], teache
         plain = (STUDENT, matrix, profile.recipe, fold, seed)
         tasks = {"pseudo-labels": Task(*plain, guesses[fold]), "disguises": Task(*plain, train_on_disguises=True)}
         for name, task in tasks.items():
-            fits[Cell(f"{STUDENT} + {name}", embedding, seed), fold] = network_fit(study.rows, task)
-    return join_folds(study.folds, workers.run("Pseudo-labels and disguises", fits))
+            fits[Cell(f"{STUDENT} + {name}", embedding, seed), fold] = network_fit(study.rows, task, study.device)
+    return join_folds(study.folds, workers.run_folds("Pseudo-labels and disguises", fits, study.folds))

@@ -83,10 +83,12 @@ def _on_early_stopping(histories: list[np.ndarray]) -> str:
     )
 
 
-def write_predictions(study: Study, grid: Grid, final: Prediction) -> None:
-    files = {"submission.csv": (study.data.test_ids, final.test), "oof.csv": (study.data.train_ids, final.held)}
-    for name, (ids, logits) in files.items():
-        frame = pd.DataFrame(expit(logits.astype(np.float64)), pd.Index(ids, name="id"), LABELS)
-        study.write(name, frame.to_csv(float_format="%.8g"))
+def write_table(study: Study, name: str, ids: list[str], logits: np.ndarray) -> None:
+    frame = pd.DataFrame(expit(logits.astype(np.float64)), pd.Index(ids, name="id"), LABELS)
+    study.write(name, frame.to_csv(float_format="%.8g"))
+
+
+def write_out_of_fold(study: Study, grid: Grid, final: Prediction) -> None:
+    write_table(study, "oof.csv", study.data.train_ids, final.held)
     members = {f"{cell.model}, {cell.embedding}, seed {cell.seed}": p.held for cell, p in grid.items()}
     save_arrays(study.out / "oof_members.npz", members | {"folds": study.folds})

@@ -10,14 +10,14 @@ import torch
 from competitions.common import training
 from competitions.common.options import markdown_table, run
 from competitions.toxic.networks import NETWORKS, Classifier
-from competitions.toxic.study import Study, parse_arguments
+from competitions.toxic.study import Study, toxic_parser
 from competitions.toxic.text import encode
 
 COMMENTS, PADDED, DIM = 2048, 250, 300
 
 
 def main() -> None:
-    study = Study(parse_arguments(__doc__))
+    study = Study(toxic_parser(__doc__).parse_args())
     recipe, labels, text = study.profile.recipe, study.data.labels, encode(study.data.texts, PADDED)
     batch = recipe.schedule.batch
     groups = training.typical_batches(text.tokens[: len(labels)], batch, COMMENTS // batch)
@@ -25,7 +25,7 @@ def main() -> None:
     grouped = [(training.take((text.tokens,), rows), labels[rows]) for rows in groups]
     matrix, rows = 0.35 * torch.randn(len(text.words) + 1, DIM), []
     for name in NETWORKS:
-        network = Classifier(name, matrix, recipe.width).to(training.device_name())
+        network = Classifier(name, matrix, recipe.width).to(study.device)
         step = training.Stepper(network, training.nadam(network, 1e-3))
         fast, slow = training.rows_per_second(step, grouped), training.rows_per_second(step, [*padded])
         rows.append([name, f"{fast:,.0f}", f"{slow:,.0f}", f"{fast / slow:.1f}x"])
