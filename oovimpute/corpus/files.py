@@ -56,9 +56,16 @@ def _read_stream(stream: Stream, columns: Columns, encoding: str) -> Iterator[An
 
 def read_text(text: Text, columns: Columns) -> Iterator[Any]:
     """Read JSON, CSV or plain lines."""
-    suffix = content_suffix(text.path)
-    if suffix in _JSON_SUFFIXES or starts_as_json(text):
-        return cells_of(text.path, json_values(text, suffix == ".json"), columns)
-    if columns.wanted or suffix in _TABLE_SUFFIXES:
-        return chain.from_iterable(read_rows(text, columns))
-    return text.lines()
+    if is_plain_lines(text, columns):
+        return text.lines()
+    if _is_json(text):
+        return cells_of(text.path, json_values(text, content_suffix(text.path) == ".json"), columns)
+    return chain.from_iterable(read_rows(text, columns))
+
+
+def is_plain_lines(text: Text, columns: Columns) -> bool:
+    return not (columns.wanted or content_suffix(text.path) in _TABLE_SUFFIXES or _is_json(text))
+
+
+def _is_json(text: Text) -> bool:
+    return content_suffix(text.path) in _JSON_SUFFIXES or starts_as_json(text)

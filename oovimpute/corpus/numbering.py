@@ -19,6 +19,7 @@ from oovimpute.corpus.sources import Document, read_documents
 
 Tokenizer = Callable[[str], Iterable[str]]
 BATCH_SIZE = 2**22  # Characters of text in a piece.
+MOST_BATCHES = 8  # At a time, of some 60 MB each. One thread reads the text, and can't feed more.
 _SPACE, _MARK = re.compile(r"\s"), re.compile(r"\W")
 
 
@@ -78,7 +79,9 @@ class Reading:
             documents = map(self._prepare, documents)
         unfinished: list[np.ndarray] = []  # The ids of a long text's earlier parts.
         with progress_bar("Reading corpus", None, " tokens") as advance:
-            for (words, places, lengths, clauses), counts, goes_on in parallel_map(self._count, _batches(documents), 4):
+            for (words, places, lengths, clauses), counts, goes_on in parallel_map(
+                self._count, _batches(documents), MOST_BATCHES
+            ):
                 if clauses is not None:
                     vocabulary.clauses.update(words[place] for place in np.unique(places[clauses]).tolist())
                 unfinished.append(vocabulary.add(words, counts)[places])

@@ -18,6 +18,6 @@ def opened(
     if client is not None:
         from oovimpute.corpus.cluster import OnWorkers, parts_of
 
-        if parts := parts_of(corpus, client):
+        if parts := parts_of(corpus, reading, client):
             return nullcontext(OnWorkers(corpus, parts, reading, client))
     return spilled(corpus, reading)

@@ -1,5 +1,6 @@
 """Corpora in shards: on disk, and on a cluster of separate processes."""
 
+import gzip
 import json
 import os
 import signal
@@ -13,7 +14,8 @@ from oovimpute import OovImputeError, impute, load, read_corpus
 from oovimpute.blend import imputing
 from oovimpute.blend.context import occurrences, regression
 from oovimpute.cli import main
-from oovimpute.corpus import numbering, shards
+from oovimpute.corpus import cluster, numbering, shards
+from oovimpute.corpus.numbering import Reading
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +62,15 @@ def client():
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
-        distributed.LocalCluster(processes=True, **options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as own,
+        distributed.LocalCluster(processes=True, **options) as local,
+        distributed.Client(local, set_as_default=False) as own,
     ):
         yield own
+
+
+@pytest.fixture(autouse=True)
+def enough_words_for_workers(monkeypatch):
+    monkeypatch.setattr(imputing, "WORDS_PER_PASS", 700)
 
 
 @pytest.fixture
@@ -118,7 +125,6 @@ def test_a_worker_is_killed_midway(monkeypatch, client, files, language, alone, 
         return original(*arguments)
 
     monkeypatch.setattr(*stage, kill_on_third_call)
-    monkeypatch.setattr(imputing, "WORDS_PER_PASS", 700)
     assert_same(impute(language.table, files, client=client), alone)
     assert killed
 
@@ -135,3 +141,19 @@ def test_workers_read_the_files_and_report_their_faults(client, files, language,
     assert not Path(tmp_path, f"read by {os.getpid()}").exists()
     with pytest.raises(OovImputeError, match="runs only"):
         impute(language.table, files, client=client, method="nearest")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_one_large_file_is_split_among_the_workers(monkeypatch, client, language, texts, alone, tmp_path, ending):
+    monkeypatch.setattr(cluster, "SHARD_BYTES", 9973)
+    (file := tmp_path / "all [1].txt").write_bytes(ending.join(texts).encode())
+    assert len(cluster.parts_of(file, Reading(), client)) > 5
+    assert_same(impute(language.table, file, client=client), alone)
+
+
+def test_rows_that_may_span_lines_are_never_split(monkeypatch, client, tmp_path):
+    monkeypatch.setattr(cluster, "SHARD_BYTES", 10)
+    contents = {"a.csv": b'text\n"a\nb"\n' * 9, "b.txt": b'{"text": "a"}\n' * 9, "c.txt": gzip.compress(b"a b\n" * 99)}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    assert cluster.parts_of(tmp_path, Reading(), client) == [[tmp_path / name] for name in contents]
