@@ -7,13 +7,15 @@ sum's change back to its n-grams. fastText does both for every (centre, context)
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from math import ceil
+from operator import call
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from oovimpute.core.arrays import aligned_zeros
 from oovimpute.core.row_kernels import BLOCK
-from oovimpute.core.runtime import for_spans, progress_bar, spans, thread_count
+from oovimpute.core.runtime import for_spans, parallel_map, progress_bar, spans, thread_count
 from oovimpute.core.sparse import sparse_product
 from oovimpute.corpus import Corpus
 from oovimpute.local.ngrams import subword_weights
@@ -24,21 +26,43 @@ ROUND_TOKENS = 2**18
 FEWEST_ROUNDS = 25
 BATCH = 32  # Centres that share a draw of negatives.
 WORDS_PER_GROUP = 500  # Fewer can't be dealt into groups with like shares of the contexts and of the noise.
+MOST_GROUPS = 8  # Each centre is visited once for each group, so more cost more than their threads give.
 SETTLING = 8.0  # One occurrence removes at most about this many learning rates' worth of its word's error.
 
 
 def train_skipgram(corpus: Corpus, settings: Settings) -> np.ndarray:
     model, length = _Model(corpus, settings), len(corpus.ids)
     rounds_per_epoch = ceil(max(length / ROUND_TOKENS, FEWEST_ROUNDS / settings.epochs))
+    rounds = (
+        partial(
+            model.plan,
+            span,
+            LEARNING_RATE * (1 - (epoch + (span.start + span.stop) / 2 / length) / settings.epochs),
+            rng,
+        )
+        for epoch in range(settings.epochs)
+        for span in spans(length, ceil(length / rounds_per_epoch))
+        for rng in model.rng.spawn(1)
+    )
+    # The next rounds are planned while one trains: planning is serial, and needs no weights.
+    planned = parallel_map(call, rounds, 1) if thread_count() > 1 else map(call, rounds)
     bar = progress_bar("Training", length * settings.epochs, " tokens")
     with bar as advance, ThreadPoolExecutor(model.group_count) as pool:
-        for epoch in range(settings.epochs):
-            for span in spans(length, ceil(length / rounds_per_epoch)):
-                done = (epoch + (span.start + span.stop) / 2 / length) / settings.epochs
-                model.train_round(span, LEARNING_RATE * (1 - done), pool)
-                advance(span.stop - span.start)
+        for plan in planned:
+            model.train(plan, pool)
+            advance(plan.size)
     del model.outputs, model.inputs, model.before
     return sparse_product(model.subwords, model.parts)[:, : settings.dim]
+
+
+class _Round(NamedTuple):
+    size: int  # In tokens of the corpus.
+    rate: float
+    rng: np.random.Generator
+    subwords: csr_array  # Of the words that it meets.
+    uptake: csr_array
+    text: tuple[np.ndarray, ...]  # For `train_block`.
+    centres: list[np.ndarray]  # By group.
 
 
 class _Model:
@@ -57,7 +81,9 @@ class _Model:
         rarity = SAMPLING_THRESHOLD * counts.sum() / np.maximum(counts, 1)
         self.keep = np.where(counts > 0, np.sqrt(rarity) + rarity, 0)
         # Dealt in order of frequency, so each group has its share of frequent words.
-        self.group_count = int(np.clip(np.count_nonzero(counts) // WORDS_PER_GROUP, 1, thread_count()))
+        self.group_count = int(
+            np.clip(np.count_nonzero(counts) // WORDS_PER_GROUP, 1, min(thread_count(), MOST_GROUPS))
+        )
         self.groups = np.arange(len(counts), dtype=np.int32) % self.group_count
         copies = np.rint(4 * np.sqrt(counts)).astype(np.int64)
         members = (np.flatnonzero(self.groups == group).astype(np.int32) for group in range(self.group_count))
@@ -68,35 +94,36 @@ class _Model:
         uniform = np.random.default_rng([self.settings.seed, span.start]).random(rows.shape, np.float32)
         rows[:] = (uniform - 0.5) * (2 / self.settings.dim)
 
-    def train_round(self, span: slice, rate: float, pool: Executor) -> None:
-        corpus, settings, group_count = self.corpus, self.settings, self.group_count
-        seed = self.rng.integers(2**62)
-        tokens, reach = subsample(corpus.ids, corpus.bounds, span.start, span.stop, self.keep, settings.window, seed)
-        counts = np.bincount(tokens, minlength=len(corpus.words))
+    def plan(self, span: slice, rate: float, rng: np.random.Generator) -> _Round:
+        corpus, window, seed = self.corpus, self.settings.window, rng.integers(2**62)
+        tokens, reach = subsample(corpus.ids, corpus.bounds, span.start, span.stop, self.keep, window, seed)
+        counts, groups = np.bincount(tokens, minlength=len(corpus.words)), self.groups[tokens]
         met = np.flatnonzero(counts)
-        subwords, inputs = self.subwords[met], self.inputs[: len(met)]
-        before = self.before[: len(met)]
-        sparse_product(subwords, self.parts, before)
-        for_spans(lambda rows: np.copyto(inputs[rows], before[rows]), len(met), 4096)
+        subwords, text = self.subwords[met], (tokens, (np.cumsum(counts > 0) - 1)[tokens], groups, reach)
+        centres = [np.flatnonzero(groups == group) for group in range(self.group_count)]
+        uptake = _uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met]))
+        return _Round(span.stop - span.start, rate, rng, subwords, uptake, text, centres)
 
-        groups = self.groups[tokens]
-        text = (tokens, (np.cumsum(counts > 0) - 1)[tokens], groups, reach)
-        centres = [np.flatnonzero(groups == group) for group in range(group_count)]
+    def train(self, plan: _Round, pool: Executor) -> None:
+        settings, group_count, met = self.settings, self.group_count, plan.subwords.shape[0]
+        inputs, before = self.inputs[:met], self.before[:met]
+        sparse_product(plan.subwords, self.parts, before)
+        for_spans(lambda rows: np.copyto(inputs[rows], before[rows]), met, 2048)
         # A centre's negatives are spread over the groups that its window is expected to meet.
         draws = ceil(settings.negatives / (group_count * (1 - (1 - 1 / group_count) ** (settings.window + 1))))
 
         def train(shift: int, seeds: np.ndarray, group: int) -> None:
             other, batch = (group + shift) % group_count, aligned_zeros(BATCH, inputs.shape[1])
-            noise, weight = self.noise[other], settings.negatives / draws
+            sampling = self.noise[other], draws, settings.negatives / draws
             train_block(
-                inputs, self.outputs, batch, centres[group], text, other, noise, draws, weight, rate, seeds[group]
+                inputs, self.outputs, batch, plan.centres[group], plan.text, other, *sampling, plan.rate, seeds[group]
             )
 
-        for shift in self.rng.permutation(group_count):
-            seeds = self.rng.integers(2**62, size=group_count)
+        for shift in plan.rng.permutation(group_count):
+            seeds = plan.rng.integers(2**62, size=group_count)
             list(pool.map(partial(train, shift, seeds), range(group_count)))
-        for_spans(lambda rows: np.subtract(inputs[rows], before[rows], out=inputs[rows]), len(met), 4096)
-        sparse_product(_uptake(subwords, 1 - np.exp(-SETTLING * rate * counts[met])), inputs, self.parts, add=True)
+        for_spans(lambda rows: np.subtract(inputs[rows], before[rows], out=inputs[rows]), met, 2048)
+        sparse_product(plan.uptake, inputs, self.parts, add=True)
 
 
 def _uptake(subwords: csr_array, settled: np.ndarray) -> csr_array:
