@@ -21,6 +21,7 @@ from oovimpute.formats.oov import write_oov
 
 SUFFIXES = {".txt": "GloVe text", ".vec": "word2vec text", ".bin": "word2vec binary", ".oov": "oovimpute's format"}
 
+_LEVELS = {"xz": 1}  # Its default takes over ten times as long on digits, for a file 15% smaller.
 _AWKWARD = re.compile(r"[ \t\r\n\ud800-\udfff]|\A\Z|\A\ufeff")
 _PHRASE = re.compile(r"(?!\ufeff)(?:[^ \t\r\n\ud800-\udfff]++ ++)++([^ \t\r\n\ud800-\udfff]++)")
 
@@ -70,7 +71,7 @@ def save_table(path: str | PathLike[str], words: list[str], array: np.ndarray) -
         """Each format allows one stream to follow another, so the parts are compressed side by side."""
         if (kind := _compression(path)) is None:
             return data
-        with xopen(buffer := io.BytesIO(), "wb", threads=0, format=kind) as file:
+        with xopen(buffer := io.BytesIO(), "wb", threads=0, format=kind, compresslevel=_LEVELS.get(kind)) as file:
             file.write(data)
         return buffer.getvalue()
 
