@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from oovimpute.core.errors import OovImputeError
+from oovimpute.core.subwords import after_a_word, plain_tokenizer
 from oovimpute.formats.tensors import as_float32, map_tensors
 from oovimpute.vectors.table import Vectors
 
@@ -19,16 +20,11 @@ _INPUT_ROWS = re.compile(
 
 def whole_words(tokenizer: Tokenizer) -> dict[str, int]:
     """Return the words that are one token when they follow another word, with their ids, for any tokenizer."""
-    plain = Tokenizer.from_str(json.dumps(json.loads(tokenizer.to_str()) | {"padding": None, "truncation": None}))
-    plain = plain.compile() if hasattr(plain, "compile") else plain  # From 1.0 on, only a compiled one encodes.
+    plain = plain_tokenizer(json.loads(tokenizer.to_str()))
     ids = sorted(plain.get_vocab().values())
     texts = [plain.decode([number], skip_special_tokens=True).strip() for number in ids]
-    before, *encodings = plain.encode_batch(["a", *(f"a {text}" for text in texts)], add_special_tokens=False)
-    return {
-        text: number
-        for text, number, found in zip(texts, ids, encodings, strict=True)
-        if text and found.ids == [*before.ids, number]
-    }
+    listed = zip(texts, ids, after_a_word(plain, texts), strict=True)
+    return {text: number for text, number, (found, _) in listed if text and found == [number]}
 
 
 def word_rows(

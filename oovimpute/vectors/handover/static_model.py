@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from oovimpute.core.codes import UNSPACED_SCRIPTS
 from oovimpute.core.errors import OovImputeError
+from oovimpute.core.subwords import after_a_word, plain_tokenizer
 from oovimpute.vectors.handover import Table, is_same_space
 
 UNKNOWN = "[UNK]"
@@ -34,13 +35,10 @@ def from_words(table: Table) -> StaticModel:
 
 def extended(model: StaticModel, table: Table) -> StaticModel:
     layout = json.loads(model.tokenizer.to_str())
-    tokenizer = Tokenizer.from_str(json.dumps(layout | {"padding": None, "truncation": None}))
-    tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-    before = len(tokenizer.encode("a", add_special_tokens=False).ids)
+    tokenizer = plain_tokenizer(layout)
 
     def ids_of(word: str) -> list[int]:
-        """As in `load`, a word is what it is after another word."""
-        return tokenizer.encode(f"a {word}", add_special_tokens=False).ids[before:]
+        return after_a_word(tokenizer, [word])[0][0]
 
     mapping, weights = (getattr(model, name, None) for name in ("token_mapping", "weights"))
     rows = np.asarray(model.embedding if mapping is None else model.embedding[mapping], np.float32)
