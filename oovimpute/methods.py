@@ -49,7 +49,7 @@ def blend(job: Job) -> Outcome:
         model = fit_on_table(lexicon, job.seed)
         guesses = model.guess(job.missing)
     else:
-        usage = Usage(lexicon, job.corpus, rng)
+        usage = Usage(lexicon, job.corpus)
         model = fit_blend(lexicon, usage, job.missing, rng)
         guesses = impute_missing(model, usage, job.missing, job.client)
     if job.table._fasttext is not None and job.table.has_subwords:

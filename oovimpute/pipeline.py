@@ -1,8 +1,10 @@
 """The main job."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from oovimpute.core.errors import OovImputeError, check_choice, check_count, word_list
+from oovimpute.core.precompiling import precompiling
 from oovimpute.core.protocols import DaskClient
 from oovimpute.core.runtime import configured
 from oovimpute.corpus import CorpusSource, Tokenizer
@@ -88,7 +90,11 @@ def impute(
     source = pretrained if isinstance(pretrained, Pretrained) else Pretrained(pretrained)
     reading = source.reading(Reading(columns, tokenizer, lowercase, encoding), is_sent=client is not None)
 
-    with configured(threads, progress), opened(corpus, reading, method in NEED_LOCAL, client) as text:
+    with (
+        configured(threads, progress),
+        prepared(source, method),
+        opened(corpus, reading, method in NEED_LOCAL, client) as text,
+    ):
         local = None if local is None else load(local)
         vocabulary = _list_words(text, words, local)
         table = _read_table(source, vocabulary, method in NEED_ONLY_THEIR_WORDS and not keep_table)
@@ -98,6 +104,18 @@ def impute(
         fill = method_named(method if missing or method == "blend" else "zeros")
         outcome = fill(job := Job(table, missing, text, local, seed, backend, client))
         return assemble(job, outcome, vocabulary, method, reading, keep_table)
+
+
+@contextmanager
+def prepared(source: Pretrained, method: str) -> Iterator[None]:
+    """Start on what the blend will need once the corpus is read: the whole table, and in a first run its kernels."""
+    with ExitStack() as stack:
+        if method in ("auto", "blend"):
+            from oovimpute.blend.warm_up import SCRIPTS
+
+            stack.enter_context(precompiling(SCRIPTS))
+            source.read_ahead()
+        yield
 
 
 def _choose_method(method: str, corpus: object, local: object, client: object) -> str:

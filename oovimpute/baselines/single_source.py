@@ -46,7 +46,7 @@ def a_la_carte(job: Job) -> Outcome:
     if job.corpus is None:
         raise OovImputeError("this method needs a corpus")
     lexicon = Lexicon.of(job.table, job.corpus)
-    usage = Usage(lexicon, job.corpus, np.random.default_rng(job.seed), views=1)
+    usage = Usage(lexicon, job.corpus).fit(np.random.default_rng(job.seed), views=1)
     guesses = Guesses.of(np.tile(lexicon.neutral, (len(job.missing), 1)))
     for part in spans(len(job.missing), WORDS_PER_PASS):
         directions = usage.contexts_of(job.missing[part]).directions

@@ -7,7 +7,7 @@ import numpy as np
 from oovimpute.blend.context.regression import Contexts
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import Space, normalised
-from oovimpute.blend.spelling.donor_kernels import Matches
+from oovimpute.blend.spelling.arrays import Matches
 from oovimpute.blend.spelling.errors import ErrorModel
 from oovimpute.blend.spelling.folding import capitals_of, fold
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair

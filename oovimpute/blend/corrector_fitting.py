@@ -22,27 +22,28 @@ MOST_LOSS, LOSS_FOR_ODDS = 0.034, 0.15  # The share of their cosine that real wo
 BOLDNESS = np.arange(2, -1, -0.1)
 
 
-def fit_corrector(lexicon: Lexicon, words: Described, rng: np.random.Generator) -> tuple[Corrector, Shortlist, float]:
-    """Also return the words' shortlists, and the share of errors among those that were learned from."""
-    shortlist, is_error = Shortlist.of(words.donors, words.features), words.meant >= 0
+def fit_corrector(lexicon: Lexicon, words: Described, rng: np.random.Generator) -> tuple[Corrector, float]:
+    """Also return the share of errors among those that were learned from."""
+    shortlist, is_error = words.shortlist, words.meant >= 0
     is_meant = (shortlist.donors == words.meant[:, None]) & is_error[:, None]
-    rows = np.flatnonzero(np.where(is_error, is_meant.any(axis=1), ~_may_be_errors(lexicon, words, shortlist)))
+    rows = np.flatnonzero(np.where(is_error, is_meant.any(axis=1), ~_may_be_errors(lexicon, words)))
     layers = new_layers(len(NAMES), rng)
 
     def gradient(batch: np.ndarray) -> Layers:
-        features, priors = shortlist.features[rows[batch]], shortlist.priors[rows[batch]]
+        features, priors = words.shortlisted(rows[batch]), shortlist.priors[rows[batch]]
         return backward(layers, features, softmax_chances(layers, features, priors, 0.0) - is_meant[rows[batch]])
 
     train(layers, gradient, len(rows), EPOCHS, BATCH, RATE, rng)
     # With too little to learn from, it stays silent, and the ranker's prior handles errors too.
     shift = 0 if min(len(rows), 4 * is_meant.sum()) >= FEWEST_EXAMPLES else -99
-    return Corrector(layers, np.full(BANDS, shift, np.float32)), shortlist, is_meant.sum() / max(len(rows), 1)
+    return Corrector(layers, np.full(BANDS, shift, np.float32)), is_meant.sum() / max(len(rows), 1)
 
 
-def _may_be_errors(lexicon: Lexicon, words: Described, shortlist: Shortlist) -> np.ndarray:
+def _may_be_errors(lexicon: Lexicon, words: Described) -> np.ndarray:
     """Mark the hidden words that are the table's own misspellings. The corrector mustn't learn that they are none."""
+    shortlist, rows = words.shortlist, np.arange(len(words.donors))
     is_commoner = 6 * lexicon.ranks[shortlist.donors] < lexicon.ranks[words.queries.hidden, None]
-    prefix, suffix, seen = (shortlist.features[..., NAMES.index(name)] for name in ("prefix", "suffix", "edit_count"))
+    prefix, suffix, seen = (words.shortlisted(rows, NAMES.index(name)) for name in ("prefix", "suffix", "edit_count"))
     is_inflected = ((prefix == 0) | (suffix == 0)) & (seen > 0.4)
     is_close = np.take_along_axis(words.cosines, shortlist.places, axis=1) > 0.2
     return ((shortlist.priors > -7) & is_close & is_commoner & ~is_inflected).any(axis=1)

@@ -6,8 +6,10 @@ import numpy as np
 
 from oovimpute.blend.candidates import Habits, Queries, block_size, find_candidates
 from oovimpute.blend.context.regression import Contexts
+from oovimpute.blend.corrector import SHORTLIST, Shortlist
 from oovimpute.blend.direction_kernels import TRUTH
-from oovimpute.blend.features import NAMES, Comparison, compute_features
+from oovimpute.blend.features import FEATURE_LIMIT, NAMES, Comparison, compute_features
+from oovimpute.blend.fixed_point import FixedPoint
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import normalised
 from oovimpute.blend.spelling.edits import EditEffects
@@ -15,6 +17,8 @@ from oovimpute.blend.spelling.index import DONORS
 from oovimpute.blend.training_set import Example
 from oovimpute.blend.usage import Usage
 from oovimpute.core.runtime import for_spans
+
+_SHORTLIST_FIELDS = ((SHORTLIST, np.int64), (SHORTLIST, np.int64), (0, np.float32), (SHORTLIST, np.float32))
 
 
 class Described(NamedTuple):
@@ -25,9 +29,14 @@ class Described(NamedTuple):
     meant: np.ndarray  # The row of the word that an error stands for; else -1.
     real: slice  # The words that are no errors. They come first.
     donors: np.ndarray
-    features: np.ndarray
+    shortlist: Shortlist  # Without its features, which `shortlisted` gives.
+    features: FixedPoint
     cosines: np.ndarray  # Of the donors and the context with the truth,
-    grams: np.ndarray  # and, for real words, with each other.
+    grams: FixedPoint  # and, for real words, with each other.
+
+    def shortlisted(self, rows: np.ndarray, column: int | slice = slice(None)) -> np.ndarray:
+        """Return the features of some words' shortlists."""
+        return self.features[rows[:, None], self.shortlist.places[rows], column]
 
 
 def describe_examples(
@@ -46,19 +55,23 @@ def describe_examples(
         meant,
         slice(0, real),
         np.empty((count, DONORS), np.int64),
-        np.empty((count, DONORS, len(NAMES)), np.float32),
+        Shortlist(*(np.empty((count, width), kind) for width, kind in _SHORTLIST_FIELDS)),
+        FixedPoint((count, DONORS, len(NAMES)), FEATURE_LIMIT),
         np.empty((count, DONORS + 1), np.float32),
-        np.empty((real, DONORS + 1, DONORS + 1), np.float32),
+        FixedPoint((real, DONORS + 1, DONORS + 1), 2),
     )
     edits = np.empty_like(words.donors)
 
     def describe(span: slice) -> None:
         words.truth[span] = normalised(usage.space.sums(targets[span], targets[span] >= 0))
-        part = words.queries.part(span)
-        found = find_candidates(lexicon, usage.space, habits, part, words.truth[span], words.grams[span])
+        part, of_real = words.queries.part(span), slice(min(span.start, real), min(span.stop, real))
+        grams = np.empty((of_real.stop - of_real.start, DONORS + 1, DONORS + 1), np.float32)
+        found = find_candidates(lexicon, usage.space, habits, part, words.truth[span], grams)
         words.donors[span], edits[span] = found.matches.donors, found.matches.edits
-        words.features[span] = compute_features(Comparison(lexicon, usage.counts, usage.gaps, part, found, np.zeros(2)))
-        words.cosines[span] = found.cosines[TRUTH]
+        features = compute_features(Comparison(lexicon, usage.counts, usage.gaps, part, found, np.zeros(2)))
+        words.features[span], short = features, words.shortlist
+        short.places[span], short.donors[span], _, short.priors[span] = Shortlist.of(found.matches.donors, features)
+        words.cosines[span], words.grams[of_real] = found.cosines[TRUTH], grams
 
     for_spans(describe, count, block_size(lexicon), "Calibrating")
     # The effects come from the real words themselves, so their two columns are filled last.

@@ -1,7 +1,8 @@
 """What the networks see of a word and each of its donors.
 
-To add a feature, write one function under `@feature`. It returns a value of about 0 to 1 for each donor, or one column
-for the word. Stored models that lack it are fitted again. `Pair` and `Trait` name the spelling kernel's own.
+To add a feature, write one function under `@feature`. It returns a value of about 0 to 1, and never beyond
+FEATURE_LIMIT, for each donor, or one column for the word. Stored models that lack it are fitted again. `Pair` and
+`Trait` name the spelling kernel's own.
 """
 
 from collections.abc import Callable
@@ -12,10 +13,11 @@ from oovimpute.blend.candidates import Candidates, Queries
 from oovimpute.blend.direction_kernels import CONSENSUS, CONTEXT, FIRST, MEAN
 from oovimpute.blend.lexicon import Lexicon
 from oovimpute.blend.space import dots, norms
-from oovimpute.blend.spelling.donor_kernels import Trait
+from oovimpute.blend.spelling.arrays import Trait
 from oovimpute.blend.spelling.errors import NO_MISSPELLING
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
 
+FEATURE_LIMIT = 32
 Gaps = Callable[[np.ndarray, np.ndarray], np.ndarray]  # From ranges and table rows to their distances in the text.
 
 

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from oovimpute.blend.candidates import Habits, block_size
 from oovimpute.blend.confidence import expected_cosine, fit_confidence
 from oovimpute.blend.correction import Correction
-from oovimpute.blend.corrector import BANDS, Shortlist, band_of
+from oovimpute.blend.corrector import BANDS, band_of
 from oovimpute.blend.corrector_fitting import boldest_shift, error_shares, fit_corrector, odds_of
 from oovimpute.blend.describing import Described, describe_examples
 from oovimpute.blend.imputing import impute_missing
@@ -19,7 +20,7 @@ from oovimpute.blend.ranker import Mix, fit_ranker, mix_donors
 from oovimpute.blend.roles import ROLES, fit_role_means
 from oovimpute.blend.space import Space, dots
 from oovimpute.blend.spelling.disguises import learn_disguised
-from oovimpute.blend.spelling.errors import learn_errors
+from oovimpute.blend.spelling.errors import Errors, learn_errors
 from oovimpute.blend.training_set import make_training_set
 from oovimpute.blend.usage import Usage
 from oovimpute.core.blas import serial_blas
@@ -32,18 +33,27 @@ JOINED_COSINE = 0.75
 
 @serial_blas
 def fit_blend(lexicon: Lexicon, usage: Usage, missing: list[str], rng: np.random.Generator) -> Blend:
-    space, unsure = usage.space, [word for word in missing if lexicon.row(word) < 0]
-    errors, disguised = learn_errors(lexicon, space, unsure, rng), learn_disguised(lexicon, space, unsure)
+    space, unsure = usage.space, list(compress(missing, (lexicon.rows(missing) < 0).tolist()))
+    one_rng, other_rng = rng.spawn(2)
+
+    def learn_spelling() -> tuple[Errors, np.ndarray]:
+        return learn_errors(lexicon, space, unsure, one_rng), learn_disguised(lexicon, space, unsure)
+
+    if usage.corpus is None:
+        errors, disguised = learn_spelling()
+    else:
+        (errors, disguised), _ = together(learn_spelling, partial(usage.fit, other_rng))
     examples = make_training_set(lexicon, usage, errors.edits, disguised, rng)
     words, edit_effects = describe_examples(lexicon, usage, Habits(errors.held_out, disguised), *examples)
 
-    real, (one_rng, other_rng) = words.real, rng.spawn(2)
-    ranker, (corrector, shortlist, trained_share) = together(
-        lambda: fit_ranker(words.features[real], words.donors[real] >= 0, words.grams, words.cosines[real], one_rng),
+    real = words.real
+    ranker, (corrector, trained_share) = together(
+        lambda: fit_ranker(words.features, words.donors >= 0, words.grams, words.cosines, one_rng),
         lambda: fit_corrector(lexicon, words, other_rng),
     )
+    words.grams.keep([])  # These and the features are most of the memory.
     mix = _mix(space, ranker, words, block_size(lexicon))
-    words = words._replace(features=np.empty(0), grams=np.empty(0))  # They are most of the memory.
+    words.features.keep((np.arange(len(words.donors))[:, None], words.shortlist.places))
     mix_confidence = fit_confidence(mix.summary[real], dots(mix.direction, words.truth)[real], rng)
     sureness = expected_cosine(mix_confidence, mix.summary)
     correction = Correction.fit(
@@ -54,7 +64,7 @@ def fit_blend(lexicon: Lexicon, usage: Usage, missing: list[str], rng: np.random
     no_means = np.zeros((len(ROLES), lexicon.table.dim), np.float32)
     blend = Blend(lexicon, space, usage.counts, usage.model, *stages, confidence=(), role_means=no_means)
     shares = error_shares(blend, usage, unsure, trained_share, rng)
-    blend = _join_stages(blend, words, mix, sureness, shortlist, shares, trained_share, rng)
+    blend = _join_stages(blend, words, mix, sureness, shares, trained_share, rng)
     return replace(blend, role_means=fit_role_means(lexicon, space, unsure, partial(impute_missing, blend, usage)))
 
 
@@ -62,7 +72,7 @@ def fit_on_table(lexicon: Lexicon, seed: int = 0) -> Blend:
     """Fit with no corpus and no missing words to learn from, which is done once for each table."""
     if (blend := lexicon.reusable.get(seed)) is None:
         rng = np.random.default_rng(seed)
-        blend = fit_blend(lexicon, Usage(lexicon, None, rng), [], rng)
+        blend = fit_blend(lexicon, Usage(lexicon, None), [], rng)
         lexicon.reusable = {seed: blend}
     return blend  # type: ignore[return-value]
 
@@ -80,12 +90,12 @@ def _join_stages(
     words: Described,
     mix: Mix,
     sureness: np.ndarray,
-    shortlist: Shortlist,
     shares: np.ndarray,
     trained_share: float,
     rng: np.random.Generator,
 ) -> Blend:
     """Set the corrector's boldness for the run's `shares` of errors, and fit the confidence of the joint answer."""
+    shortlist = words.shortlist._replace(features=words.features[:])  # Only the shortlists' are left.
     ranges, is_error, truth = words.queries.contexts.ranges, words.meant >= 0, words.truth
     chances, expected = blend.corrector.chances(shortlist, ranges), mix.direction * sureness[:, None]
     meant, error, bands = blend.space.sums(shortlist.donors, chances), chances.sum(axis=1), band_of(ranges)

@@ -24,12 +24,12 @@ def impute_missing(blend: Blend, usage: Usage, words: list[str], client: DaskCli
 
     def calls() -> Iterator[tuple[list[str], Contexts]]:
         for part in spans(len(words), WORDS_PER_PASS):
-            contexts = usage.contexts_of(words[part])
+            contexts = usage.contexts_of(words[part], skips_known=True)  # Half may differ from a row only in case.
             for span in spans(part.stop - part.start, WORDS_PER_TASK):
                 yield words[part][span], contexts.part(span)
 
     workers: Any = nullcontext(partial(starmap, guess))
-    if client is not None:
+    if client is not None and len(words) > WORDS_PER_PASS:  # Fewer are done before the table would arrive.
         from oovimpute.core.cluster import sharing
 
         workers = sharing(client, guess)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oovimpute.blend.fixed_point import FixedPoint
 from oovimpute.blend.network import Layers, backward, forward, new_layers, train
 from oovimpute.blend.space import Space, normalised, norms
 from oovimpute.blend.spelling.likeness_kernels import PRIOR_SCALE, Pair
@@ -61,12 +62,13 @@ def loss_gradient(
 
 
 def fit_ranker(
-    features: np.ndarray, real: np.ndarray, grams: np.ndarray, cosines: np.ndarray, rng: np.random.Generator
+    features: FixedPoint, real: np.ndarray, grams: FixedPoint, cosines: np.ndarray, rng: np.random.Generator
 ) -> Layers:
-    layers = new_layers(features.shape[-1], rng)
+    """Learn from the words that have `grams`, which come first."""
+    layers = new_layers(features[:0].shape[-1], rng)
 
     def gradient(batch: np.ndarray) -> Layers:
         return loss_gradient(layers, features[batch], real[batch], grams[batch], cosines[batch])
 
-    train(layers, gradient, len(features), EPOCHS, BATCH, RATE, rng)
+    train(layers, gradient, len(grams), EPOCHS, BATCH, RATE, rng)
     return layers

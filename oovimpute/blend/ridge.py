@@ -17,14 +17,14 @@ def fit_ridge(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 @serial_blas
-def fit_ridge_leaving_out(inputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Also return each row's prediction by the map that the other rows would give."""
+def fit_ridge_leaving_out(inputs: np.ndarray, targets: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Also return the first `count` rows' predictions, each by the map that the other rows would give."""
     weights, whitening = _solve(inputs, targets)
 
     def predict(span: slice) -> np.ndarray:
         return _left_out(inputs[span] @ weights, np.square(inputs[span] @ whitening).sum(axis=1), targets[span])
 
-    return weights, np.concatenate(list(parallel_map(predict, spans(len(inputs), 2048))))
+    return weights, np.concatenate(list(parallel_map(predict, spans(min(count, len(inputs)), 2048))))
 
 
 def _left_out(fitted: np.ndarray, leverage: np.ndarray, targets: np.ndarray) -> np.ndarray:

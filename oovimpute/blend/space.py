@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oovimpute.blend.direction_kernels import compare_donors, sum_directions
+from oovimpute.blend.direction_kernels import compare_donors, scratch_rows, sum_directions
 from oovimpute.blend.product_kernels import multiply
 from oovimpute.core.arrays import read_only, unit_rows
 from oovimpute.core.protocols import Rows
@@ -61,14 +61,16 @@ class Space:
     def sums(self, picks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the weighted sum of the directions in each line of `picks`."""
         table, picks = self._at_hand(np.where(weights > LEAST_WEIGHT, picks, -1))
-        return sum_directions(table, picks, self.centre, np.ascontiguousarray(weights, np.float32))
+        return sum_directions(table, picks, np.ascontiguousarray(weights, np.float32), scratch_rows(2, self.centre))
 
     def compare(
         self, donors: np.ndarray, votes: np.ndarray, contexts: np.ndarray, truth: np.ndarray, grams: np.ndarray
     ) -> np.ndarray:
         """See `compare_donors`."""
         probes = (contexts, truth, normalised(self.centre[None]))
-        return compare_donors(*self._at_hand(donors), self.centre, votes, probes, grams)
+        return compare_donors(
+            *self._at_hand(donors), votes, probes, grams, scratch_rows(donors.shape[1] + 4, self.centre)
+        )
 
     def reduced(self, directions: np.ndarray) -> np.ndarray:
         """Return directions in at most MOST_AXES dimensions."""

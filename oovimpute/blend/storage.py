@@ -18,7 +18,7 @@ from oovimpute.blend.network import Layers, layer_shapes
 from oovimpute.blend.ranker import SUMMARY_EXTRAS
 from oovimpute.blend.roles import ROLES
 from oovimpute.blend.space import Space
-from oovimpute.blend.spelling.donor_kernels import Index
+from oovimpute.blend.spelling.arrays import Index
 from oovimpute.blend.spelling.edits import SLOTS, EditEffects
 from oovimpute.blend.spelling.error_kernels import COUNTS
 from oovimpute.blend.spelling.errors import ErrorModel

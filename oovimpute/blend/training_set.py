@@ -10,7 +10,7 @@ from oovimpute.blend.spelling.errors import Edit
 from oovimpute.blend.spelling.noise import Noise
 from oovimpute.blend.usage import Usage
 
-HIDDEN, WITHOUT_CONTEXT = 17_000, 3_500  # Hidden words in all, and how many at least come without contexts.
+HIDDEN = 17_000  # Those that the corpus doesn't give come from the table, without contexts.
 JOINED, MISSPELLED, DISGUISED, STARRED = 0.06, 0.45, 0.07, 0.04  # As shares of the hidden words.
 REAL_CAPITALS, ERROR_CAPITALS = (0.15, 0.08), (0.1, 0.02)  # The shares that get a first capital, and all.
 NO_RANGE = (0, 0)
@@ -105,7 +105,7 @@ def _errors(
 def _corpus_words(lexicon: Lexicon, usage: Usage) -> list[Example]:
     if usage.occurrences is None or usage.corpus is None:
         return []
-    known = usage.training_words[: HIDDEN - WITHOUT_CONTEXT]
+    known = usage.training_words[: len(usage.left_out.ranges)]
     listed = zip(
         known.tolist(), usage.occurrences.rows[known].tolist(), usage.occurrences.ranges(known).tolist(), strict=True
     )

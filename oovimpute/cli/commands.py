@@ -13,6 +13,7 @@ from oovimpute.corpus.numbering import Reading
 from oovimpute.corpus.opening import opened
 from oovimpute.formats.writing import check_words, suffix_of
 from oovimpute.methods import NEED_LOCAL
+from oovimpute.pipeline import prepared
 from oovimpute.result.pretrained import Pretrained
 
 
@@ -24,7 +25,11 @@ def impute(arguments: argparse.Namespace) -> None:
     source = Pretrained(arguments.vectors)
     reading = source.reading(Reading(**_reading(arguments)), is_sent=arguments.scheduler is not None)
     in_memory = arguments.method in NEED_LOCAL
-    with _client(arguments.scheduler) as client, opened(arguments.corpus, reading, in_memory, client) as text:
+    with (
+        prepared(source, arguments.method),
+        _client(arguments.scheduler) as client,
+        opened(arguments.corpus, reading, in_memory, client) as text,
+    ):
         check_words(text.words if text else [], arguments.output)
         options = {"method": arguments.method, "keep_table": arguments.keep_table, **_options(arguments)}
         result = oovimpute.impute(source, text, client=client, **options)

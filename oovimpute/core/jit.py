@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from time import sleep
 from typing import Any
 
 import numba
@@ -17,6 +18,7 @@ from numba.core.runtime import rtsys
 
 from oovimpute.core.errors import OovImputeError
 from oovimpute.core.forks import hold_during_forks
+from oovimpute.core.precompiling import is_compiled_elsewhere, start_helpers
 from oovimpute.core.runtime import shows_progress
 
 if numba.config.DISABLE_JIT:
@@ -28,7 +30,7 @@ hold_during_forks(global_compiler_lock)
 def _digest(module: str) -> str:
     """Hash a module and those of ours that it imports. numba renews a cached kernel only when its own file changes."""
     source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
-    imported = re.findall(r"^from (oovimpute\S+(?:kernels|simd|jit)) import", source, re.MULTILINE)
+    imported = re.findall(r"^from (oovimpute\S+(?:kernels|spelling.arrays|simd|jit)) import", source, re.MULTILINE)
     return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
 
 
@@ -43,17 +45,24 @@ class _Cache(FunctionCache):
     """numba's cache, which must never fail a job: the worst that can happen is to compile again."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if (found := self._load(signature, context)) is None:
+            start_helpers()
+            if shows_progress():
+                _announce_compiling()
+        while found is None and is_compiled_elsewhere(self._py_func.__module__):
+            sleep(0.05)
+            found = self._load(signature, context)
+        return found or self._load(signature, context)
+
+    def _load(self, signature: Any, context: Any) -> Any:
         try:
             # numba's own would import all that compiling needs, in a third of a second. Loading needs only the runtime.
             rtsys.initialize(context)
-            found = self._load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # A damaged pickle can raise anything.
             with suppress(OSError):
                 self.flush()
-            found = None
-        if found is None and shows_progress():
-            _announce_compiling()
-        return found
+            return None
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):

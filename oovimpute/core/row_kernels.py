@@ -3,7 +3,7 @@
 import numpy as np
 
 from oovimpute.core.jit import helper, kernel
-from oovimpute.core.simd import fma, load, prefetch, splat, store, to_float64, total
+from oovimpute.core.simd import fma, load, load_one, prefetch, splat, store, to_float64, total
 
 BLOCK = 64  # Eight AVX2 registers: enough independent sums to hide the latency of a multiply-add.
 ZERO = np.float32(0)
@@ -48,18 +48,18 @@ def add_rows(out: np.ndarray, row: int, table: np.ndarray, picks: np.ndarray, we
     """out[row] += weights @ table[picks]"""
     dim = table.shape[1]
     at = row * out.shape[1]
-    for column in range(0, dim - BLOCK + 1, BLOCK):
-        add_block(out, row, column, table, picks, weights)
-    for column in range(dim - dim % BLOCK, dim - 7, 8):
-        narrow = load(out, at + column, 8)
+    if dim >= BLOCK:
+        # The last block overlaps the one before, so it must start from the sums as they were.
+        last = load(out, at + dim - BLOCK, BLOCK)
+        for column in range(0, dim - BLOCK, BLOCK):
+            add_block(out, row, column, table, picks, weights)
         for i in range(len(picks)):
-            narrow = fma(splat(weights[i], 8), load(table, picks[i] * dim + column, 8), narrow)
-        store(out, at + column, narrow)
-    for column in range(dim - dim % 8, dim):
-        single = out[row, column]
-        for i in range(len(picks)):
-            single += weights[i] * table[picks[i], column]
-        out[row, column] = single
+            last = fma(splat(weights[i], BLOCK), load(table, (picks[i] + 1) * dim - BLOCK, BLOCK), last)
+        store(out, at + dim - BLOCK, last)
+    for i in range(len(picks) if dim < BLOCK else 0):
+        weight, source = weights[i], picks[i] * dim
+        for column in range(dim):
+            out[row, column] += weight * load_one(table, source + column)
 
 
 @helper

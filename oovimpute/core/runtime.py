@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
-from threading import RLock
+from threading import RLock, Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -103,6 +103,20 @@ def together(*tasks: Callable[[], Any]) -> list[Any]:
     """Run tasks side by side, and return their results. They share the threads out among them."""
     share = max(thread_count() // len(tasks), 1)
     return list(parallel_map(partial(_with_threads, share), tasks))
+
+
+def in_background(task: Callable[[], Result]) -> Future[Result]:
+    """Start a task that nothing waits for at exit, as a pool's would be after an error or Ctrl-C."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(task())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return future
 
 
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

@@ -158,6 +158,11 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), _emitting(lambda builder, value: builder.ctpop(value))
+
+
+@intrinsic
 def differing_bits(_: Any, a: Any, b: Any) -> Any:
     """Count the bits in which two integers differ, lane by lane."""
 

@@ -16,7 +16,7 @@ def test_the_sums_of_contexts(documents, view):
     corpus, rng = read_corpus(documents), np.random.default_rng(0)
     count, (before, after) = len(corpus.words), VIEWS[view]
     slots, salience, table = np.append(np.arange(count) - 1, -1), rng.random(count), rng.random((count, 75), np.float32)
-    expected, sums = np.zeros((count, 75)), tuple(np.zeros((len(VIEWS), count, 75), np.float32))
+    expected, sums = np.zeros((count, 75)), np.zeros((count, 75 * len(VIEWS)), np.float32)
     for ids in np.split(corpus.ids, corpus.bounds[1:-1]):
         for at, word in enumerate(ids):
             for near in range(max(at - before, 0), min(at + after + 1, len(ids))):
@@ -26,7 +26,7 @@ def test_the_sums_of_contexts(documents, view):
     occurrences = Occurrences(corpus, slots[:-1], count)
     for runs, windows in occurrences.windows(corpus, occurrences.ranges(np.arange(count))):
         add_contexts(sums, runs, windows, slots, salience, (table,) * len(VIEWS))
-    np.testing.assert_allclose(sums[view], expected, rtol=1e-4)
+    np.testing.assert_allclose(sums[:, 75 * view : 75 * (view + 1)], expected, rtol=1e-4)
 
 
 @given(DOCUMENTS)

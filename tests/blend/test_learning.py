@@ -12,7 +12,7 @@ def test_ridge_leaves_each_row_out(monkeypatch):
     inputs, targets = np.split(np.random.default_rng(0).standard_normal((30, 8), np.float32), [5], axis=1)
     expected = np.linalg.solve(inputs[1:].T @ inputs[1:] + 2 * np.eye(5), inputs[1:].T @ targets[1:])
     np.testing.assert_allclose(ridge.fit_ridge(inputs[1:], targets[1:]), expected, atol=1e-5)
-    np.testing.assert_allclose(ridge.fit_ridge_leaving_out(inputs, targets)[1][0], inputs[0] @ expected, atol=1e-5)
+    np.testing.assert_allclose(ridge.fit_ridge_leaving_out(inputs, targets, 1)[1][0], inputs[0] @ expected, atol=1e-5)
 
 
 def plain_network(layers, inputs):

@@ -166,3 +166,27 @@ def test_cached_kernels_hash_as_fresh_ones_do_on_any_cpu(tmp_path):
 def test_only_a_first_run_says_that_it_compiles(tmp_path):
     code = "import oovimpute, sys; sys.stderr.isatty = lambda: True; oovimpute.read_corpus(['a b'], progress=True)"
     assert [run(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr.count("Compiling") for _ in range(2)] == [1, 0]
+
+
+def test_a_first_run_leaves_the_blends_kernels_to_other_processes(tmp_path):
+    code = """if True:
+        import gc, numba, numpy as np, oovimpute
+        from oovimpute.blend.warm_up import SCRIPTS
+        rng = np.random.default_rng(0)
+        words = list({"".join(rng.choice(list("abcdefg"), 6)) for _ in range(600)})
+        oovimpute.impute(dict(zip(words, rng.random((len(words), 8)))), [[*words, "xyz", "a**b"]], threads=2)
+        theirs = tuple(module for modules in SCRIPTS.values() for module in modules)
+        kernels = [k for k in gc.get_objects() if type(k) is numba.core.registry.CPUDispatcher]
+        kernels = [k for k in kernels if k.overloads and k.__module__.endswith(theirs)]
+        print(len(kernels) > 15, [k.__name__ for k in kernels if k.stats.cache_misses])"""
+    assert run(code, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "True []\n"
+
+
+def test_a_helper_that_fails_leaves_the_compiling_to_us(tmp_path):
+    code = """if True:
+        import oovimpute
+        from oovimpute.core.precompiling import precompiling
+        with precompiling({"import time; time.sleep(1); 1 / 0": ["_kernels"]}):
+            print(oovimpute.tokenize("a b"))"""
+    done = run(code, NUMBA_CACHE_DIR=str(tmp_path), OMP_NUM_THREADS="2")
+    assert (done.stdout, done.stderr) == ("['a', 'b']\n", "")

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oovimpute.blend.context.sums import RARE_BANDS
 from oovimpute.blend.context.window_kernels import centre_views
 from oovimpute.blend.product_kernels import multiply
 from oovimpute.blend.ridge import fit_ridge_leaving_out
 from oovimpute.blend.space import Space
 from oovimpute.core.runtime import for_spans
 
-BANDS, RARE_BANDS = 7, 3  # Of counts: 1, 2 to 3, 4 to 7, and so on.
+BANDS = 7  # Of counts: 1, 2 to 3, 4 to 7, and so on.
 PRIOR_SHARE = 0.2  # Of the plain mean of the context. It is all there is if a corpus is too small to learn from.
 
 
@@ -33,46 +34,49 @@ class Contexts(NamedTuple):
 
 
 class ContextModel(NamedTuple):
+    """It works in the `sums` and the `truth` that it is given, which are large."""
+
     edges: np.ndarray  # Of the views' columns.
     means: np.ndarray  # Of the views, by band. The more contexts a word has, the more of their sum is that mean.
     weights: np.ndarray
 
     @classmethod
     def fit(
-        cls, space: Space, edges: np.ndarray, ranges: np.ndarray, sums: np.ndarray, truth: np.ndarray
+        cls, space: Space, edges: np.ndarray, ranges: np.ndarray, sums: np.ndarray, truth: np.ndarray, left_out: int
     ) -> tuple["ContextModel", Contexts]:
-        """Learn from known words. Also return their contexts, each as the others predict it."""
+        """Learn from known words. Also return the contexts of the first `left_out`, each as the others predict it."""
         model = cls(edges, np.zeros((BANDS, edges[-1]), np.float32), np.empty(0))
         bands, topic = _band(ranges[:, 1] - ranges[:, 0]), slice(edges[1])
         for_spans(lambda span: centre_views(sums[span], edges, model.means, bands[span]), len(bands), 2048)
         marks = ((bands == np.arange(BANDS)[:, None]) & sums[:, topic].any(axis=1)).astype(np.float32)
-        model.means[:] = marks @ sums / (marks.sum(axis=1, keepdims=True) + 5)
+        model.means[:] = marks @ sums[:, : edges[-1]] / (marks.sum(axis=1, keepdims=True) + 5)
 
-        inputs = np.empty((len(ranges), edges[-1] + RARE_BANDS), np.float32)
-        for_spans(lambda s: np.copyto(inputs[s], model._inputs(ranges[s], sums[s])), len(ranges), 2048)
+        inputs = sums
+        for_spans(lambda span: model._to_inputs(ranges[span], inputs[span]), len(ranges), 2048)
         is_reduced = edges[1] < len(space.centre)
         prior = PRIOR_SHARE * (space.axes.T if is_reduced else np.eye(edges[1], dtype=np.float32))
         priors = inputs[:, topic] @ prior if is_reduced else PRIOR_SHARE * inputs[:, topic]
-        weights, left_out = fit_ridge_leaving_out(inputs, truth - priors)
+        truth -= priors
+        weights, predicted = fit_ridge_leaving_out(inputs, truth, left_out)
         weights[topic] += prior
-        return model._replace(weights=weights), Contexts(ranges, left_out + priors)
+        return model._replace(weights=weights), Contexts(ranges[:left_out], predicted + priors[:left_out])
 
     def predict(self, ranges: np.ndarray, sums: np.ndarray) -> Contexts:
         directions = np.empty((len(ranges), self.weights.shape[1]), np.float32)
 
         def apply(span: slice) -> None:
-            directions[span] = multiply(self._inputs(ranges[span], sums[span]), self.weights)
+            self._to_inputs(ranges[span], sums[span])
+            directions[span] = multiply(sums[span], self.weights)
 
         for_spans(apply, len(ranges), 256)
         return Contexts(ranges, directions)
 
-    def _inputs(self, ranges: np.ndarray, views: np.ndarray) -> np.ndarray:
+    def _to_inputs(self, ranges: np.ndarray, sums: np.ndarray) -> None:
         """Only the rare bands are marked: a frequent known word is common, but a frequent missing one isn't."""
         bands = _band(ranges[:, 1] - ranges[:, 0])
-        marks = (bands[:, None] == np.arange(RARE_BANDS)) & views[:, : self.edges[1]].any(axis=1, keepdims=True)
-        inputs = np.concatenate([views, marks], axis=1)
-        centre_views(inputs, self.edges, self.means, bands)
-        return inputs
+        is_seen = sums[:, : self.edges[1]].any(axis=1, keepdims=True)
+        sums[:, self.edges[-1] :] = (bands[:, None] == np.arange(RARE_BANDS)) & is_seen
+        centre_views(sums, self.edges, self.means, bands)
 
 
 def _band(counts: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from oovimpute.blend.space import MOST_AXES, Space
 from oovimpute.core.runtime import for_spans
 
 VIEW_WIDTHS = (MOST_AXES, 128, 64, 64)  # Dimensions kept of each view.
+RARE_BANDS = 3  # Columns left after the views, in which the regression marks how rare a word is.
 
 
 class Known(NamedTuple):
@@ -57,14 +58,14 @@ class ContextWords:
 
     def sums(self, count: int, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """Sum up batches of runs and their windows, for `count` words. The views stand side by side."""
-        totals = tuple(np.zeros((count, table.shape[1]), np.float32) for table in self._tables)
+        totals = np.zeros((count, sum(table.shape[1] for table in self._tables) + RARE_BANDS), np.float32)
 
         def add(span: slice) -> None:
             add_contexts(totals, runs[span], windows, self._slots, self._salience, self._tables)
 
         for runs, windows in batches:  # noqa: B007
             for_spans(add, len(runs), len(runs) // 16 + 256)
-        return np.concatenate(totals, axis=1)
+        return totals
 
 
 def view_widths(space: Space) -> list[int]:

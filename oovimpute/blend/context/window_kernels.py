@@ -63,23 +63,25 @@ def cut_windows(ids: np.ndarray, bounds: np.ndarray, numbers: np.ndarray, places
 
 @kernel
 def add_contexts(
-    sums: tuple, runs: np.ndarray, windows: np.ndarray, slots: np.ndarray, salience: np.ndarray, tables: tuple
+    sums: np.ndarray, runs: np.ndarray, windows: np.ndarray, slots: np.ndarray, salience: np.ndarray, tables: tuple
 ) -> None:
-    """Add the rows of the words in each run (row of the sums, start, end) of windows, for each of the VIEWS.
+    """Add the rows of the words in each run (row of the sums, start, end) of windows, the VIEWS side by side.
 
     `slots` gives each word's row in the tables, or -1, and has a spare -1 at its end. A row is never its own context.
     """
     picks, weights = np.empty(2 * REACH + 1, np.int64), np.empty(2 * REACH + 1, np.float32)
     for run in range(len(runs)):
+        column = 0
         for view in range(len(tables)):
-            (before, after), total, table = VIEWS[view], sums[view], tables[view]
+            (before, after), table = VIEWS[view], tables[view]
+            total, column = sums[runs[run, 0], column:].reshape((1, -1)), column + table.shape[1]
             for i in range(runs[run, 1], runs[run, 2]):
                 count = 0
                 for at in range(REACH - before, REACH + after + 1):
                     picks[count] = slot = slots[windows[i, at]]
                     weights[count] = salience[slot] * 4 / (3 + abs(at - REACH)) if before and after else 1.0
                     count += (slot >= 0) & (slot != slots[windows[i, REACH]])
-                add_rows(total, runs[run, 0], table, picks[:count], weights)
+                add_rows(total, np.int64(0), table, picks[:count], weights)
 
 
 @kernel

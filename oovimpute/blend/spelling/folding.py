@@ -57,7 +57,14 @@ def fold(words: Sequence[str]) -> Packed:
     >>> fold(["getElementById", "Crème brûlée", "nooooo"]).strings()
     ['get-element-by-id', 'creme-brulee', 'nooo']
     """
-    spellings = [word.lower() if _is_plain(word) else _fold(word[:LONGEST_NORMALISED]) for word in words]
+    spellings = [
+        word
+        if word.isascii() and word.isalpha() and word.islower()  # Most of a table, and quicker to tell.
+        else word.lower()
+        if _is_plain(word)
+        else _fold(word[:LONGEST_NORMALISED])
+        for word in words
+    ]
     codes, bounds = Packed.of(spellings)
     runs = np.flatnonzero((codes[3:] == codes[:-3]) & (codes[3:] == codes[1:-2]) & (codes[3:] == codes[2:-1]))
     too_long = np.flatnonzero(bounds[1:] - bounds[:-1] > LONGEST)

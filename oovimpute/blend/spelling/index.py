@@ -5,7 +5,8 @@ from threading import local
 
 import numpy as np
 
-from oovimpute.blend.spelling.donor_kernels import Index, Matches, Trait, Workspace, find_donors, workspace
+from oovimpute.blend.spelling.arrays import Index, Matches, Trait, Workspace, workspace
+from oovimpute.blend.spelling.donor_kernels import find_donors
 from oovimpute.blend.spelling.folding import fold
 from oovimpute.blend.spelling.key_kernels import LONGEST, NGRAMS, TAG_BITS, TRIGRAMS, VARIANTS, file_words, ngram_masses
 from oovimpute.blend.spelling.likeness_kernels import Pair

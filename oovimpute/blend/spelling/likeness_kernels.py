@@ -6,6 +6,7 @@ import numpy as np
 
 from oovimpute.blend.spelling.key_kernels import DASH, STAR, is_digit, plain
 from oovimpute.core.jit import helper, subroutine
+from oovimpute.core.simd import load_one
 from oovimpute.core.string_kernels import hash_span, mix, multiply_add
 
 
@@ -86,6 +87,15 @@ def _extra_cost(word: np.ndarray, at: int, is_stretching: bool) -> int:
 
 
 @subroutine
+def _has_discount(word: np.ndarray, prefix: int, suffix: int) -> bool:
+    """Whether a letter among those that differ is cheap to drop. If none is, every edit costs the same."""
+    found = False
+    for at in range(prefix, min(len(word) - suffix + 1, len(word))):
+        found |= (plain(word[at]) == 0) | _repeats(word, at)
+    return found
+
+
+@subroutine
 def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, table: np.ndarray) -> int:
     """Return the edit distance between the parts that differ, with swaps. Disguises are nearly free."""
     # The first of a run of equal letters is the dear one to drop, so the suffix must not take the place of it.
@@ -104,12 +114,15 @@ def _edit_cost(word: np.ndarray, donor: np.ndarray, prefix: int, suffix: int, ta
         look = -2 if ord("a") <= code <= ord("z") else plain(code)
         other = _HINT if code == STAR else _STEP
         cost = table[i, 0] = table[i - 1, 0] + drop
-        for j in range(1, width + 1):
-            change = 0 if code == donor[shift + j] else _HINT if look == looks[j] else other
-            cost = min(cost + gaps[j], table[i - 1, j] + drop, table[i - 1, j - 1] + change)
-            if (code == donor[shift + j - 1]) & (word[shift + i - 1] == donor[shift + j]) & (i > 1) & (j > 1):
+        before, above, previous = word[shift + i - 1] if i > 1 else -1, (i - 1) * table.shape[1], -1
+        for j in range(1, width + 1):  # Offsets spare the checks for negative indices.
+            letter = load_one(donor, shift + j)
+            change = 0 if code == letter else _HINT if look == load_one(looks, j) else other
+            cost = min(cost + load_one(gaps, j), load_one(table, above + j) + drop)
+            cost = min(cost, load_one(table, above + j - 1) + change)
+            if (code == previous) & (before == letter):
                 cost = min(cost, table[i - 2, j - 2] + _STEP)
-            table[i, j] = cost
+            table[np.uint64(i), np.uint64(j)], previous = cost, letter
     return table[height, width]
 
 
@@ -132,10 +145,12 @@ def is_break(word: np.ndarray, at: int) -> bool:
 
 
 @subroutine
-def compare(word: np.ndarray, donor: np.ndarray, distance: int, out: np.ndarray, scratch: np.ndarray) -> int:
+def compare(
+    word: np.ndarray, donor: np.ndarray, distance: int, cheap: int, out: np.ndarray, scratch: np.ndarray
+) -> int:
     """Fill in the features that need only the two spellings. Return a key for the edit between them, or 0.
 
-    `distance` is the plain edit distance, less the word's `cheap_letters`. Only close words get the exact cost.
+    `distance` is the plain edit distance, and `cheap` from `cheap_letters`. Only close words get the exact cost.
     """
     shorter, longer = min(len(word), len(donor)), max(len(word), len(donor))
     prefix = suffix = 0
@@ -153,7 +168,9 @@ def compare(word: np.ndarray, donor: np.ndarray, distance: int, out: np.ndarray,
     out[Pair.DONOR_LENGTH.value] = min(len(donor), 16) / 8
 
     suffix = min(suffix, shorter - prefix)
-    cost = _edit_cost(word, donor, prefix, suffix, scratch) if distance < 3 else _STEP * distance
+    cost = _STEP * (distance - cheap)
+    if distance - cheap < 3 and (cheap or _has_discount(word, prefix, suffix) or _has_discount(donor, prefix, suffix)):
+        cost = _edit_cost(word, donor, prefix, suffix, scratch)
     out[Pair.DISGUISE.value], out[Pair.LOOSE_DISGUISE.value] = cost < _DOUBLING, cost < _STEP
     out[Pair.ONE_SLIP.value] = cost < _STEP + _DOUBLING
     out[Pair.CLOSENESS.value] = max(0.0, 1 - cost / _STEP / longer)

@@ -8,7 +8,8 @@ exact distance, by Hyyrö's bit-parallel algorithm (2003) with swaps.
 
 import numpy as np
 
-from oovimpute.core.jit import helper, kernel, subroutine
+from oovimpute.blend.spelling.selection_kernels import keep_best
+from oovimpute.core.jit import helper, kernel
 from oovimpute.core.simd import differing_bits, greater_bits, load, lowest_bit, splat
 from oovimpute.core.string_kernels import hash_step
 
@@ -66,19 +67,6 @@ def edit_distance(masks: np.ndarray, size: int, codes: np.ndarray, start: int, e
         gains = gains << 1 | 1
         rises, falls, before = losses << 1 | ~(same | gains), gains & same, matches
     return distance
-
-
-@subroutine
-def keep_best(scores: np.ndarray, items: np.ndarray, count: int, score: float, item: int) -> int:
-    """Insert into a short list sorted by falling score, and return its new length."""
-    if count == len(scores) and score <= scores[-1]:
-        return count
-    at = min(count, len(scores) - 1)
-    while at and scores[at - 1] < score:
-        scores[at], items[at] = scores[at - 1], items[at - 1]
-        at -= 1
-    scores[at], items[at] = score, item
-    return min(count + 1, len(scores))
 
 
 @helper
