@@ -1,4 +1,4 @@
-"""Add a corpus's words to a model in four ways, and measure each one's time and the loss that it adds on other text.
+"""Add a corpus's words to a model in several ways, and measure each one's time and what it changes on other text.
 
 python benchmarks/bench_extend.py openai-community/gpt2 train.csv test.csv --column question_body --column answer
 
@@ -11,6 +11,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from functools import partial
 from math import log
 from pathlib import Path
 from random import Random
@@ -19,11 +20,12 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from divergence import divergences
 from measure import print_table, read_texts
 
 from oovimpute.transformers import extend
 
-CHARACTERS, MASKED, OURS = 600, 0.15, "oovimpute"
+CHARACTERS, MASKED, OURS, UNREFINED = 600, 0.15, "extend", "extend, refine=0"
 
 
 class Passage(NamedTuple):
@@ -38,10 +40,10 @@ def causal_passages(text: str, *tokenizers: Any) -> list[Passage]:
 
 
 def masked_passages(text: str, *tokenizers: Any) -> list[Passage]:
-    """Mask the same old tokens for both."""
+    """Mask the same old tokens for all."""
     encodings = [own(text, return_offsets_mapping=True) for own in tokenizers]
     tokens, rng = [list(zip(own["offset_mapping"], own["input_ids"], strict=True)) for own in encodings], Random(text)
-    chosen = [token for token in tokens[0][1:-1] if token in tokens[1] and rng.random() < MASKED]
+    chosen = [token for token in tokens[0][1:-1] if all(token in own for own in tokens) and rng.random() < MASKED]
     mask, answers = tokenizers[0].mask_token_id, [number for _, number in chosen]
     return [
         Passage([mask if t in chosen else t[1] for t in own], [own.index(t) for t in chosen], answers) for own in tokens
@@ -106,14 +108,15 @@ def timed(function: Callable[..., Any], *arguments: Any) -> float:
 
 
 def score(
-    unchanged: Any, models: dict[str, Any], pairs: Iterable[list[Passage]], old_size: int
+    unchanged: Any, models: dict[str, Any], passages: Iterable[list[Passage]], old_size: int
 ) -> dict[str, torch.Tensor]:
     """Return each model's loss on each passage, in nats."""
     losses: dict[str, list[float]] = {name: [] for name in ["unchanged", *models]}
-    for before, after in pairs:
+    for before, *afters in passages:
         plain = predict(unchanged, before, old_size)
         losses["unchanged"].append(loss(unchanged, before, old_size, *plain))
-        for name, model in models.items():  # Without a new token in it, a passage has the same states in all.
+        for (name, model), after in zip(models.items(), afters, strict=True):
+            # Without a new token in it, a passage has the same states in all.
             own = plain if before == after else predict(model, after, old_size)
             losses[name].append(loss(model, after, old_size, *own))
     return {name: torch.tensor(own, dtype=torch.float64) for name, own in losses.items()}
@@ -130,30 +133,43 @@ def main(arguments: argparse.Namespace) -> None:
     old, new, spare = (transformers.AutoTokenizer.from_pretrained(arguments.model) for _ in range(3))
     is_masked = old.mask_token is not None
     kind = transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
-    unchanged = kind.from_pretrained(arguments.model)
-    extend(deepcopy(unchanged), spare, texts[:200], 10)  # Imports, and compiles if it must.
+    unchanged = kind.from_pretrained(arguments.model, dtype=torch.float32)
+    extend(deepcopy(unchanged), deepcopy(old), texts[:200], 10, refine=0)  # Imports, and compiles if it must.
     if "FOCUS" in arguments.peers:
         import deepfocus  # noqa: F401
-    models = {name: deepcopy(unchanged) for name in [OURS, *arguments.peers]}
-    seconds = {OURS: timed(extend, models[OURS], new, texts, arguments.tokens)}
-    seconds |= {name: timed(PEERS[name], models[name], old, new, texts) for name in arguments.peers}
+    changed = {name: (deepcopy(unchanged), new) for name in [OURS, *arguments.peers]} | {
+        UNREFINED: (deepcopy(unchanged), spare)
+    }
+    seconds = {OURS: timed(extend, *changed[OURS], texts, arguments.tokens)}
+    seconds[UNREFINED] = timed(partial(extend, refine=0), *changed[UNREFINED], texts, arguments.tokens)
+    seconds |= {name: timed(PEERS[name], changed[name][0], old, new, texts) for name in arguments.peers}
     print(seconds, flush=True)
 
-    pairs = [(masked_passages if is_masked else causal_passages)(text, old, new) for text in filter(str.strip, held)]
-    losses = score(unchanged, models, pairs, len(old))
-    unit = sum(len(pair[0].answers) for pair in pairs) if is_masked else len("".join(held).encode()) * log(2)
-    rows = []
-    for name, own in losses.items():
-        added = (own - losses["unchanged"]) / unit
-        margin = 1.96 * added.std() * len(added) ** 0.5
-        rows.append(
-            [name, f"{own.sum() / unit:.4f}", f"{added.sum():+.4f} ± {margin:.4f}", f"{seconds.get(name, 0):.1f}"]
-        )
-    print_table([arguments.model, "nats a masked token" if is_masked else "bits a byte", "added", "seconds"], rows)
-    print(f"{len(pairs)} passages, {sum(before != after for before, after in pairs)} of them with new tokens")
+    held, cut = list(filter(str.strip, held)), masked_passages if is_masked else causal_passages
+    passages = [cut(text, old, *(own for _, own in changed.values())) for text in held]
+    losses = score(unchanged, {name: model for name, (model, _) in changed.items()}, passages, len(old))
+    unit = sum(len(own[0].answers) for own in passages) if is_masked else len("".join(held).encode()) * log(2)
+    moved = {} if is_masked else divergences(unchanged, old, changed, held)
+    rows = [
+        [
+            name,
+            with_margin((losses[name] - losses["unchanged"]) * len(held) / unit),
+            with_margin(moved.get(name, [])),
+            f"{seconds[name]:.1f}",
+        ]
+        for name in changed
+    ]
+    loss = f"{'nats a masked token' if is_masked else 'bits a byte'} added to {losses['unchanged'].sum() / unit:.4f}"
+    print_table([arguments.model, loss, "KL after a new word", "seconds"], rows)
+    print(f"{len(held)} passages, {sum(own[0] != own[1] for own in passages)} of them with new tokens")
 
 
-if __name__ == "__main__":
+def with_margin(values: Any) -> str:
+    values = torch.as_tensor(values)
+    return f"{values.mean():.4f} ± {1.96 * values.std() / len(values) ** 0.5:.4f}" if len(values) else ""
+
+
+def run() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("corpus", type=Path)
@@ -165,3 +181,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:  # FOCUS would otherwise reuse its last run's work.
         os.environ |= {"XDG_CACHE_HOME": cache, "HF_DATASETS_CACHE": cache}
         main(parser.parse_args())
+
+
+if __name__ == "__main__":
+    run()

@@ -2,7 +2,7 @@
 
 python benchmarks/bench_features.py glove.txt train.csv --column title --column body
 
-Each runs in a fresh process, with its imports counted. The table is read from an `.oov` file unless reading is the point.
+Each runs in a fresh process, with its imports counted. The table is read from an `.oov` file.
 """
 
 import argparse

@@ -1,13 +1,11 @@
 """Where the networks run, and in what precision."""
 
 import re
-from functools import cache
 
 import torch
-from llvmlite.binding import get_host_cpu_features
 
 from oovimpute import OovImputeError
-from oovimpute.core.gpus import gpu_problem
+from oovimpute.core.devices import cpu_has_bfloat16, gpu_problem
 
 
 def choose_gpus(device: str) -> list[int]:
@@ -22,12 +20,6 @@ def choose_gpus(device: str) -> list[int]:
     if not usable and device != "auto":
         raise OovImputeError(f"--device {device} {next(iter(problems.values()))}")
     return usable
-
-
-@cache
-def cpu_has_bfloat16() -> bool:
-    """Other CPUs emulate it, more slowly than float32."""
-    return bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def autocast(network: torch.nn.Module, device: torch.device) -> torch.autocast:

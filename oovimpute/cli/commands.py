@@ -63,9 +63,11 @@ def extend(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, folder=True)
     from oovimpute.cli.extending import extend_saved
 
-    change = (arguments.token or arguments.tokens, arguments.tokenizer)
+    change = (arguments.token or arguments.tokens, arguments.tokenizer, arguments.device)
     options = {"columns": arguments.column, "encoding": arguments.encoding, "seed": arguments.seed}
-    print(extend_saved(arguments.model, arguments.output, arguments.corpus, *change, **options))
+    print(
+        extend_saved(arguments.model, arguments.output, arguments.corpus, *change, refine=arguments.refine, **options)
+    )
     print(f"Saved {arguments.output}")
 
 

@@ -44,6 +44,8 @@ def make_parser() -> argparse.ArgumentParser:
     change.add_argument("--tokens", type=int, default=1000, metavar="N", help="pick this many words (default: 1000)")
     change.add_argument("--token", action="append", metavar="WORD", help="add this word; repeatable")
     change.add_argument("--tokenizer", metavar="NAME", help="move the model to this tokenizer")
+    extend.add_argument("--refine", type=float, default=1.0, metavar="X", help="times the usual work; 0 for none")
+    extend.add_argument("--device", default="cpu", help="such as cuda (default: cpu)")
     extend.add_argument("--seed", type=int, default=0)
     show = command("demo", commands.show_demo, reads_files=False)
     convert = command("convert", commands.convert, reads_files=False)

@@ -1,60 +1,45 @@
-"""Give a transformer new tokens, or a whole new tokenizer, without training it."""
+"""Give a transformer new tokens, or a whole new tokenizer. Its old rows and weights never change."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oovimpute.core.errors import check_count, require, word_list
+from oovimpute.core.errors import OovImputeError, check_count, excerpt, require, word_list
 from oovimpute.core.runtime import configured
-from oovimpute.corpus import Corpus, CorpusSource
+from oovimpute.corpus import CorpusSource
 from oovimpute.corpus.numbering import Reading
 
 for _module in ("torch", "transformers", "regex"):
     require(_module, "oovimpute.transformers", "torch transformers regex")
 
 from oovimpute.transformers import swapping
-from oovimpute.transformers.choosing import listed_words, shortening_words
-from oovimpute.transformers.layers import Layers, impute_layers, rewrite
+from oovimpute.transformers.extending import add_words
+from oovimpute.transformers.filling import Filling, passages_each
+from oovimpute.transformers.layers import Layers, rewrite, transformer_in
+from oovimpute.transformers.new_tokens import NewTokens, report
+from oovimpute.transformers.running import frozen
+from oovimpute.transformers.saving import save
 from oovimpute.transformers.tokenizing import family_of
-from oovimpute.transformers.training_set import Sampler, TrainingSet, read_words
+from oovimpute.transformers.training_set import Text, as_texts
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+    from torch.nn import Module
+    from transformers import PreTrainedTokenizerBase
 
-__all__ = ["NewTokens", "extend", "swap_tokenizer"]
+__all__ = ["NewTokens", "extend", "save", "swap_tokenizer"]
 
-
-@dataclass(frozen=True)
-class NewTokens:
-    """The tokens whose rows were imputed, as the tokenizer spells them.
-
-    Attributes
-    ----------
-    tokens, ids : list
-    occurrences : int
-        How often they occur in the corpus.
-    replaced : int
-        The old tokens that those occurrences took.
-    """
-
-    tokens: list[str]
-    ids: list[int]
-    occurrences: int
-    replaced: int
-
-    def __str__(self) -> str:
-        return f"{len(self.ids):,} new tokens occur {self.occurrences:,} times, in place of {self.replaced:,} old ones"
+MOST_SWAPPED, MOST_EFFORT = 2000, 100  # A swap refines only its most frequent new tokens.
 
 
 def extend(
-    model: "PreTrainedModel",
+    model: "Module",
     tokenizer: "PreTrainedTokenizerBase",
     corpus: CorpusSource,
     tokens: int | Iterable[str] = 1000,
     *,
+    refine: float = 1.0,
     columns: str | Iterable[str] | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
@@ -63,17 +48,21 @@ def extend(
 ) -> NewTokens:
     """Add whole words to a tokenizer and impute their rows in its model. Both are changed in place.
 
-    Old tokens keep their ids and rows. A new token never fires inside a longer word.
+    Old tokens keep their ids and rows. A new token takes the place of its old pieces.
 
     Parameters
     ----------
     model, tokenizer
-        Of transformers. The tokenizer is WordPiece, byte-level BPE or SentencePiece.
+        Of transformers, or a `SentenceTransformer` and its `tokenizer`. The tokenizer is WordPiece, byte-level BPE or
+        SentencePiece.
     corpus, columns, encoding
         As in `read_corpus`: text in which the words occur.
     tokens : int or list of str
-        Words to add, or how many to pick: those that shorten the corpus most. Words that already are one token are
-        passed over. Byte-level BPE gets a listed word with its leading space, and also without if the corpus has that.
+        Words to add, or how many to pick: those that should shorten such text most. Words that already are one token
+        are passed over. Byte-level BPE gets a listed word with its leading space, and also without if the corpus has
+        that.
+    refine : float
+        Multiplies the work spent on making the model behave as it did with the old pieces. 0 keeps the first estimate.
     seed, threads, progress
         As in `impute`.
 
@@ -85,30 +74,22 @@ def extend(
     --------
     >>> extend(model, tokenizer, "train.csv", ["nginx", "jQuery"]).tokens  # doctest: +SKIP
     """
-    check_count("seed", seed, least=0)
     if isinstance(tokens, Integral):
         check_count("tokens", tokens, least=0)
-    listed = None if isinstance(tokens, Integral) else word_list(tokens, "tokens")  # type: ignore[arg-type]
-    family, sampler = family_of(tokenizer), Sampler(seed)
-    Layers.of(model)
+    wanted = int(tokens) if isinstance(tokens, Integral) else word_list(tokens, "tokens")  # type: ignore[arg-type]
+    model = _checked(model, tokenizer, refine, seed)
     with configured(threads, progress):
-        text = read_words(sampler.passing(Reading(columns, encoding=encoding).documents(corpus)), family)
-        chosen = shortening_words(family, text, tokens) if listed is None else listed_words(family, text, listed)  # type: ignore[arg-type]
-        if not chosen:
-            return NewTokens([], [], 0, 0)
-        pieces = [[number for number in ids if number != tokenizer.unk_token_id] for ids in chosen.values()]
-        rows = impute_layers(model, family, TrainingSet.of(family, text, list(chosen), pieces, seed), sampler.texts)
-    family.add(list(chosen))
-    rewrite(model, family.size, np.arange(family.size + len(chosen)), rows)
-    return _report(tokenizer, list(range(family.size, family.size + len(chosen))), text, chosen)
+        texts = as_texts(Reading(columns, encoding=encoding).documents(corpus))
+        return add_words(model, tokenizer, texts, wanted, refine, seed)
 
 
 def swap_tokenizer(
-    model: "PreTrainedModel",
+    model: "Module",
     tokenizer: "PreTrainedTokenizerBase",
     new_tokenizer: "PreTrainedTokenizerBase",
     corpus: CorpusSource,
     *,
+    refine: float = 1.0,
     columns: str | Iterable[str] | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
@@ -123,7 +104,7 @@ def swap_tokenizer(
     ----------
     model, tokenizer, new_tokenizer
         Of transformers. Neither tokenizer is changed.
-    corpus, columns, encoding, seed, threads, progress
+    corpus, refine, columns, encoding, seed, threads, progress
         As in `extend`.
 
     Returns
@@ -134,32 +115,39 @@ def swap_tokenizer(
     --------
     >>> print(swap_tokenizer(model, tokenizer, new_tokenizer, "train.csv"))  # doctest: +SKIP
     """
-    check_count("seed", seed, least=0)
-    old, new, sampler = family_of(tokenizer), family_of(new_tokenizer), Sampler(seed)
-    Layers.of(model)
+    wrapper, model = model, _checked(model, tokenizer, refine, seed)
+    old, new = family_of(tokenizer), family_of(new_tokenizer)
     swapping.check_padding(model, new_tokenizer)
     forms, pieces = swapping.spell_in_old(old, new)
-    # A token that the old vocabulary has goes by its old form, under which the rows are found.
-    old_forms = {number: form for form, number in old.forms.items()}
-    names = [old_forms.get(ids[0], form) if len(ids) == 1 else form for form, ids in zip(forms, pieces, strict=True)]
-    chosen = {name: ids for name, ids in zip(names, pieces, strict=True) if len(ids) != 1}
+    chosen = {form: ids for form, ids in zip(forms, pieces, strict=True) if len(ids) != 1}
+    places = {form: place for place, form in enumerate(chosen, old.size)}
+    sources = np.array([ids[0] if len(ids) == 1 else places[form] for form, ids in zip(forms, pieces, strict=True)])
+    filling = None
     with configured(threads, progress):
-        text = swapping.read_tokens(sampler.passing(Reading(columns, encoding=encoding).documents(corpus)), new, names)
-        rows = None
-        if chosen:
-            rows = impute_layers(
-                model, old, TrainingSet.of(old, text, list(chosen), list(chosen.values()), seed), sampler.texts
-            )
-    places = {name: place for place, name in enumerate(chosen, old.size)}
-    sources = np.array([ids[0] if len(ids) == 1 else places[name] for name, ids in zip(names, pieces, strict=True)])
-    if model.get_input_embeddings().padding_idx:  # It may lie past the new rows.
+        texts = as_texts(Reading(columns, encoding=encoding).documents(corpus))
+        text = Text.of(texts, new.plain, sources, old.size)
+        with frozen(model, old) as runner:
+            if chosen:
+                filling = Filling(runner, old, text, list(chosen), list(chosen.values()), seed)
+            frequent = np.argsort(-text.counts, kind="stable")[: min(np.count_nonzero(text.counts), MOST_SWAPPED)]
+            if filling and refine and len(frequent):
+                filling.refine(frequent.tolist(), passages_each(len(frequent), refine))
+    if (padding := model.get_input_embeddings().padding_idx) and padding >= new.size:  # Resizing would refuse it.
         model.get_input_embeddings().padding_idx = 0
-    rewrite(model, old.size, sources, rows)
+    rewrite(model, old.size, sources, filling and filling.rows)
     swapping.adopt_special_ids(model, new_tokenizer, sources)
-    return _report(new_tokenizer, np.flatnonzero(sources >= old.size).tolist(), text, chosen)
+    swapping.adopt_tokenizer(wrapper, tokenizer, new_tokenizer)
+    ids = np.flatnonzero(sources >= old.size)
+    if filling is None:
+        return NewTokens([], [], 0, 0)
+    return report(new_tokenizer, ids.tolist(), (sources[ids] - old.size).tolist(), text, filling, [])
 
 
-def _report(tokenizer: Any, ids: list[int], text: Corpus, chosen: dict[str, list[int]]) -> NewTokens:
-    counts = {word: count for word, count in zip(text.words, text.counts.tolist(), strict=True) if word in chosen}
-    replaced = sum(count * len(chosen[word]) for word, count in counts.items())
-    return NewTokens(tokenizer.convert_ids_to_tokens(ids), ids, sum(counts.values()), replaced)
+def _checked(model: Any, tokenizer: Any, refine: float, seed: int) -> Any:
+    check_count("seed", seed, least=0)
+    if not isinstance(refine, Real) or not 0 <= refine <= MOST_EFFORT:
+        raise OovImputeError(f"refine must be a number from 0 to {MOST_EFFORT}, not {excerpt(str(refine))}")
+    rows = len(Layers.of(model := transformer_in(model)).inputs)
+    if (size := max(tokenizer.get_vocab().values()) + 1 if hasattr(tokenizer, "get_vocab") else 0) > rows:
+        raise OovImputeError(f"the tokenizer has {size:,} tokens, more than the model has rows; resize the model first")
+    return model

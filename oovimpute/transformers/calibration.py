@@ -1,74 +1,83 @@
-"""Make a generating model predict its new tokens about as often as they occur. Nothing is trained."""
-
-from typing import Any
+"""Keep a model's new tokens about as likely as they should be, whatever else their rows are made to do."""
 
 import numpy as np
 import torch
 from scipy.optimize import brentq
-from scipy.special import expit, logsumexp
+from torch import Tensor
 
-from oovimpute.transformers.tokenizing import Family
+from oovimpute.transformers.running import Frozen
+from oovimpute.transformers.training_set import Text
 
 SAMPLE_TOKENS, WINDOW = 2048, 64
-LIKELIEST_TOKENS = 4096  # Enough of the output layer to tell a softmax's denominator.
 STRONG_AXES = 30
 # Of their frequency in the corpus. Words that are chosen for it come in bursts, and are rarer in other texts.
 MASS = 0.5
+MASKED = 0.3
 
 
-class _Reached(Exception):
-    """Stops a model before its output layer, which is a third of a small one's work."""
+def sample_windows(model: Frozen, text: Text, pieces: list[list[int]], start: list[int], seed: int) -> list[list[int]]:
+    """Return a few thousand tokens of the corpus, in the old ids."""
+    window, windows = min(WINDOW, model.longest - 2) if model.longest > 0 else WINDOW, []
+    for at in np.random.default_rng(seed).integers(len(text.ids), size=SAMPLE_TOKENS // WINDOW).tolist():
+        ids = text.ids[min(at, max(len(text.ids) - window, 0)) :][:window].tolist()
+        old = [piece for number in ids for piece in ([number] if number < model.size else pieces[number - model.size])]
+        windows.append([*start, *old, 0][:window])
+    return windows
 
 
-@torch.no_grad()
-def hidden_states(model: Any, family: Family, texts: list[str]) -> np.ndarray:
-    """Return what the output layer is given, for a few thousand tokens of the texts."""
-    window = min(WINDOW, getattr(model.config, "max_position_embeddings", None) or WINDOW)
-    start = [family.tokenizer.bos_token_id] if family.tokenizer.bos_token_id is not None else []
-    rows = [[*start, *ids][:window] for ids in family.encode(texts) if ids]
-    rows.sort(key=len, reverse=True)  # Full windows first: padding would be wasted work.
-    rows = rows[: 1 + np.searchsorted(np.cumsum([len(row) for row in rows]), SAMPLE_TOKENS)]
-    lengths, device = torch.tensor([len(row) for row in rows]), model.get_input_embeddings().weight.device
-    ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
-    mask = torch.arange(ids.shape[1]) < lengths[:, None]
+class Calibration:
+    """What the output layer is given on a sample of the corpus, and the old tokens' part of the softmax there."""
 
-    def reached(_: Any, inputs: tuple[torch.Tensor]) -> None:
-        raise _Reached(inputs[0].float().cpu()[mask].numpy())
+    def __init__(self, model: Frozen, windows: list[list[int]]) -> None:
+        self.model, (ids, mask) = model, model.padded(windows)
+        scored = mask
+        if model.mask_id is not None:
+            scored = mask & (torch.rand(mask.shape, generator=torch.Generator().manual_seed(0)) < MASKED).to(mask)
+            ids = ids.masked_fill(scored, model.mask_id)
+        self.states = model.head_states(ids, mask)[scored]
+        self.denominators = torch.cat([model.old_logits(part).logsumexp(dim=1) for part in self.states.split(256)])
+        self._strong_axes = min(STRONG_AXES, len(self.states) // 40, self.states.shape[1] // 24)
+        # A short row whose product with any state is near 1. Adding it does what a bias would.
+        wide = self.states.cpu().double()
+        moments = wide.T @ wide / len(wide)
+        ridge = (3e-4 * moments.trace() / len(moments) + 1e-12) * torch.eye(len(moments))
+        self.as_bias = torch.linalg.solve(moments + ridge, wide.mean(dim=0)).to(self.states)
 
-    modes = {module: module.training for module in model.modules()}
-    with model.get_output_embeddings().register_forward_pre_hook(reached):
-        try:
-            model.eval()(input_ids=ids.to(device), attention_mask=mask.long().to(device), use_cache=False)
-        except _Reached as states:
-            return states.args[0]
-        finally:
-            for module, mode in modes.items():
-                module.training = mode
-    raise RuntimeError("the model didn't use its output layer")
+    def serving_both(self, reading: np.ndarray, writing: np.ndarray) -> np.ndarray:
+        """Return rows for a tied layer. The states vary along few axes, and only those matter much to the output."""
+        centred = (self.states - self.states.mean(dim=0)).cpu().numpy()
+        spectrum, axes = np.linalg.eigh(centred.T @ centred)
+        halfway = spectrum[-1 - self._strong_axes]
+        return reading + ((writing - reading) @ axes * (spectrum / (spectrum + halfway + 1e-9))) @ axes.T
 
+    def damping(self) -> Tensor:
+        """Return a matrix that takes the states' strong axes out of a step. Along them, a logit can run wild."""
+        spectrum, axes = torch.linalg.eigh((self.states.T @ self.states).cpu())
+        halfway = spectrum[-1 - self._strong_axes].clamp(min=0) + 1e-9
+        return ((axes * (halfway / (spectrum.clamp(min=0) + halfway))) @ axes.T).to(self.states)
 
-def serving_both(reading: np.ndarray, writing: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """Return rows for a tied layer. The states vary along few axes, and only those matter much to the output."""
-    centred = states - states.mean(axis=0)
-    spectrum, axes = np.linalg.eigh(centred.T @ centred)
-    halfway = spectrum[-1 - min(STRONG_AXES, len(states) // 40, len(spectrum) // 24)]
-    return reading + ((writing - reading) @ axes * (spectrum / (spectrum + halfway + 1e-9))) @ axes.T
+    def _log_odds(self, rows: Tensor, bias: Tensor | float) -> Tensor:
+        return self.model.real_logits(self.states @ rows.T + bias) - self.denominators[:, None]
 
+    def log_masses(self, rows: Tensor, bias: Tensor | float = 0.0) -> Tensor:
+        """Return the log of each row's mean odds against the old tokens."""
+        return self._log_odds(rows, bias).logsumexp(dim=0) - np.log(len(self.states))
 
-def log_denominators(states: np.ndarray, rows: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    likeliest = np.argsort(-(rows @ states.mean(axis=0) + bias))[:LIKELIEST_TOKENS]
-    return torch.from_numpy(states @ rows[likeliest].T + bias[likeliest]).logsumexp(dim=1).numpy()
+    def wanted_masses(self, rows: Tensor, frequencies: np.ndarray) -> Tensor:
+        """Return the `log_masses` that make the tokens as likely as their frequencies say."""
+        masses, wanted = torch.from_numpy(np.log(frequencies)).to(rows), MASS * min(frequencies.sum(), 1)
+        together = self._log_odds(rows, self.offsets(rows, masses)).logsumexp(dim=1).cpu().double()
+        return masses + brentq(lambda shift: float((together + shift).sigmoid().mean()) - wanted, -1e4, 1e4)
 
+    def offsets(self, rows: Tensor, masses: Tensor) -> Tensor:
+        """Return the bias that gives rows these `log_masses`. A cap on the logits takes a few rounds."""
+        bias = torch.zeros_like(masses)
+        for _ in range(3):
+            bias = bias + (masses - self.log_masses(rows, bias)) / self.model.logit_scale
+        return bias
 
-def offsets_for(logits: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
-    """Return what to add to each new token's logits, which are given against the old tokens' denominator."""
-    offsets = np.log(frequencies) - logsumexp(logits, axis=0)
-    together, wanted = logsumexp(logits + offsets, axis=1), MASS * min(frequencies.sum(), 1)
-    return (offsets + brentq(lambda shift: expit(together + shift).mean() - wanted, -1e4, 1e4)).astype(np.float32)
-
-
-def as_bias(states: np.ndarray) -> np.ndarray:
-    """Return a short row whose product with any state is near 1. Adding it does what a bias would."""
-    moments = states.T.astype(np.float64) @ states / len(states)
-    penalty = 3e-4 * np.trace(moments) / len(moments) + 1e-12
-    return np.linalg.solve(moments + penalty * np.eye(len(moments)), states.mean(axis=0)).astype(np.float32)
+    def shifted(self, rows: Tensor, masses: Tensor, rounds: int = 3) -> Tensor:
+        """Return the rows moved to these `log_masses`, for an output layer that has no bias."""
+        for _ in range(rounds):
+            rows = rows + ((masses - self.log_masses(rows)) / self.model.logit_scale)[:, None] * self.as_bias
+        return rows

@@ -1,4 +1,4 @@
-"""A model's rows for its tokens: read, imputed and written back, for the input and any output layer and bias."""
+"""A model's rows for its tokens, read and written: for the input, and any output layer and bias."""
 
 from collections import Counter
 from copy import deepcopy
@@ -7,14 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel
 
 from oovimpute.core.errors import OovImputeError
-from oovimpute.transformers import calibration
-from oovimpute.transformers.estimates import estimate
-from oovimpute.transformers.tokenizing import Family
-from oovimpute.transformers.training_set import TrainingSet
 
 MOST_PADDING = 128
+
+
+def transformer_in(model: Any) -> Any:
+    """Return the model itself, or the one in a SentenceTransformer or a PEFT model."""
+    modules = model.modules() if isinstance(model, torch.nn.Module) else ()
+    if (found := next((module for module in modules if isinstance(module, PreTrainedModel)), None)) is None:
+        raise OovImputeError(f"the model must be one of transformers, not {type(model).__name__}")
+    return found
+
+
+def table_by_layer(model: Any) -> Any:
+    """Return Gemma's second table, which gives each layer an input of its own, or None."""
+    return next((module for name, module in model.named_modules() if name.endswith("embed_tokens_per_layer")), None)
 
 
 class Layers(NamedTuple):
@@ -23,47 +33,36 @@ class Layers(NamedTuple):
     inputs: Any
     head: Any
     bias: Any
+    by_layer: Any = None
 
     @classmethod
     def of(cls, model: Any) -> "Layers":
-        if not hasattr(model, "get_input_embeddings"):
-            raise OovImputeError(f"the model must be one of transformers, not {type(model).__name__}")
-        inputs, output = model.get_input_embeddings().weight, model.get_output_embeddings()
+        table, output = model.get_input_embeddings(), model.get_output_embeddings()
+        if not isinstance(table, torch.nn.Embedding) or not isinstance(output, torch.nn.Linear | None):
+            raise OovImputeError(
+                "the model's input or output layer is wrapped, as PEFT does for modules_to_save; "
+                "add the tokens before the adapter, or merge it first"
+            )
+        inputs = table.weight
         head = None if output is None or output.weight.data_ptr() == inputs.data_ptr() else output.weight
-        for weight in [inputs, *([] if head is None else [head])]:
+        second = getattr(table_by_layer(model), "weight", None)
+        for weight in [own for own in (inputs, head, second) if own is not None]:
             if not weight.is_floating_point() or weight.is_meta or len(weight) != len(inputs):
-                raise OovImputeError("the model's input and output rows must be in memory, unquantised and as many")
-        return cls(inputs, head, getattr(output, "bias", None))
+                raise OovImputeError("the model's tables of rows must be in memory, unquantised and of one length")
+        return cls(inputs, head, getattr(output, "bias", None), second)
 
 
-def _as_array(weight: Any, size: int) -> Any:
-    return None if weight is None else weight[:size].detach().float().cpu().numpy()
+def looks_untrained(model: Any, number: int) -> bool:
+    """Whether a token has what resizing gives: the mean of the others, or noise that shares nothing."""
+    table = Layers.of(model).inputs.detach()
+    row, others = table[number].float(), table[:: len(table) // 4096 + 1].float()
+    mean, chance = others.mean(dim=0), 4 / len(row) ** 0.5
+    spread = getattr(model.config.get_text_config(), "initializer_range", 0.02)
+    is_noise = abs(row.std() / spread - 1) < chance and torch.cosine_similarity(row, mean, dim=0) < chance
+    return bool(is_noise or (row - mean).norm() < 0.2 * (others - mean).norm(dim=1).median())
 
 
-def impute_layers(model: Any, old: Family, training: TrainingSet, sample: list[str]) -> Layers:
-    """Return the new tokens' rows. The model isn't changed."""
-    if len(Layers.of(model).inputs) < old.size:
-        raise OovImputeError(f"the tokenizer has {old.size:,} tokens, more than the model has rows")
-    inputs, head, bias = (_as_array(weight, old.size) for weight in Layers.of(model))
-    of_inputs = estimate(inputs, training)
-    of_head = of_inputs if head is None else estimate(head, training)
-    pieces = training.pieces[len(training.hidden_ids) :]
-    # A word is no likelier than its least likely piece.
-    new_bias = None if bias is None else np.array([bias[ids or slice(None)].min() for ids in pieces], np.float32)
-    if model.get_output_embeddings() is None or not model.can_generate() or model.config.is_encoder_decoder:
-        return Layers(of_inputs.meaning, None if head is None else of_head.meaning, new_bias)
-
-    states = calibration.hidden_states(model, old, sample)
-    rows = calibration.serving_both(of_inputs.reading, of_inputs.writing, states) if head is None else of_head.writing
-    known = inputs if head is None else head
-    denominators = calibration.log_denominators(states, known, np.zeros(old.size, np.float32) if bias is None else bias)
-    offsets = calibration.offsets_for(states @ rows.T - denominators[:, None], training.frequencies)
-    if bias is None:
-        rows = rows + offsets[:, None] * calibration.as_bias(states)
-    new_bias = None if bias is None else offsets
-    return Layers(rows, None, new_bias) if head is None else Layers(of_inputs.reading, rows, new_bias)
-
-
+@torch.inference_mode(False)
 @torch.no_grad()
 def rewrite(model: Any, old_size: int, sources: np.ndarray, new: Layers | None) -> None:
     """Give token `i` the old row `sources[i]`. Those from `old_size` on count through the `new` rows.
@@ -75,18 +74,39 @@ def rewrite(model: Any, old_size: int, sources: np.ndarray, new: Layers | None) 
     if height > old_size:
         step = gcd(height, MOST_PADDING)
         size = height if old_size <= size <= height else -(-size // step) * step
-    separate = _unshared(model)
-    with torch.random.fork_rng():
+    try:
+        _resize(model, size)
+        places = torch.from_numpy(sources)
+        moved, fresh = (places < old_size) & (places != torch.arange(len(places))), places >= old_size
+        # Gathered first, so that whatever can fail does so before a row is written.
+        changes = [
+            (
+                now,
+                old[places[moved]],
+                None if added is None else added.to(old)[places[fresh] - old_size],
+                old[old_size:].mean(dim=0),
+            )
+            for now, old, added in zip(Layers.of(model), before, new or (None,) * len(before), strict=True)
+            if now is not None
+        ]
+    except BaseException:
+        _resize(model, height)
+        for now, old in zip(Layers.of(model), before, strict=True):
+            if now is not None:
+                now.copy_(old)
+        raise
+    for now, kept, added, padding in changes:
+        now[: len(places)][moved] = kept
+        if added is not None:
+            now[: len(places)][fresh] = added
+        if size > len(places) and size != height:  # The model has learnt not to predict its old padding.
+            now[len(places) :] = padding
+
+
+def _resize(model: Any, size: int) -> None:
+    separate, device = _unshared(model), model.get_input_embeddings().weight.device
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
         model.resize_token_embeddings(size, mean_resizing=False)
-    places = torch.from_numpy(sources)
-    moved, fresh = (places < old_size) & (places != torch.arange(len(places))), places >= old_size
-    for now, old, added in zip(Layers.of(model), before, new or (None,) * 3, strict=True):
-        if now is not None:
-            now[: len(places)][moved] = old[places[moved]]
-            if added is not None:
-                now[: len(places)][fresh] = torch.from_numpy(added).to(old)[places[fresh] - old_size]
-            if size > len(places) and size != height:  # The model has learnt not to predict its old padding.
-                now[len(places) :] = old[old_size:].mean(dim=0)
     # Resizing makes an untied BERT's two biases one. Only one would be saved, and the other not restored.
     for name in separate - _unshared(model):
         owner, _, attribute = name.rpartition(".")

@@ -1,53 +1,65 @@
 """What a corpus and an old vocabulary say of new tokens, whatever matrix is to be filled."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from random import Random
+from itertools import chain
 
 import numpy as np
+from tokenizers import Tokenizer
 
-from oovimpute.corpus import Corpus, read_corpus
+from oovimpute.core.arrays import offsets
+from oovimpute.core.errors import OovImputeError
+from oovimpute.core.runtime import spans
+from oovimpute.corpus import Corpus
 from oovimpute.corpus.numbering import Vocabulary
 from oovimpute.corpus.sources import Document
 from oovimpute.transformers.tokenizing import Family
 
 HIDDEN, LONGEST_PIECE, PASSAGE = 5000, 40, 512
-SAMPLE_TEXTS, SAMPLE_CHARACTERS = 256, 400
 
 
-class Sampler:
-    """Passes texts through, and keeps excerpts of a random few."""
-
-    def __init__(self, seed: int) -> None:
-        self._rng, self._kept = Random(seed), list[str]()
-
-    def passing(self, documents: Iterable[Document]) -> Iterator[str]:
-        texts = (document if isinstance(document, str) else " ".join(document) for document in documents)
-        # Tokenizers refuse lone surrogates.
-        texts = (text if text.isascii() else text.encode(errors="replace").decode() for text in texts)
-        for seen, text in enumerate(filter(str.strip, texts)):
-            place = self._rng.randint(0, seen)
-            if place < SAMPLE_TEXTS:
-                excerpt = text[self._rng.randint(0, max(0, len(text) - SAMPLE_CHARACTERS)) :][:SAMPLE_CHARACTERS]
-                self._kept[place : place + (seen >= SAMPLE_TEXTS)] = [excerpt]
-            yield text
-
-    @property
-    def texts(self) -> list[str]:
-        return self._kept
+def as_texts(documents: Iterable[Document]) -> list[str]:
+    texts = (document if isinstance(document, str) else " ".join(document) for document in documents)
+    # Tokenizers refuse lone surrogates.
+    if not (kept := [t if t.isascii() else t.encode(errors="replace").decode() for t in texts if t.strip()]):
+        raise OovImputeError("the corpus holds no words")
+    return kept
 
 
-def renamed(corpus: Corpus, forms: list[str]) -> Corpus:
-    """Give each word a new name. Words with one name become one."""
-    vocabulary = Vocabulary()
-    numbers = vocabulary.add(forms, corpus.counts)
-    words, _, places = vocabulary.by_frequency()
-    return Corpus(words, places[numbers][corpus.ids], corpus.bounds)
+@dataclass(frozen=True)
+class Text:
+    """A corpus's distinct texts in the new tokens. Each is an old id, or `old.size` plus the place of a new row."""
 
+    ids: np.ndarray
+    bounds: np.ndarray
+    counts: np.ndarray  # Of each new row, in the corpus with its repeats.
 
-def read_words(texts: Iterable[str], family: Family) -> Corpus:
-    corpus = read_corpus(map(family.split, texts))
-    return renamed(corpus, [family.form_of_word(word) for word in corpus.words])
+    @classmethod
+    def of(cls, texts: list[str], tokenizer: Tokenizer, sources: np.ndarray, old_size: int) -> "Text":
+        repeats = Counter(texts)
+        distinct, parts, lengths = list(repeats), [], list[int]()
+        for span in spans(len(distinct), 1024):
+            found = [own.ids for own in tokenizer.encode_batch_fast(distinct[span], add_special_tokens=False)]
+            parts.append(sources[np.fromiter(chain.from_iterable(found), np.int32)].astype(np.int32))
+            lengths += map(len, found)
+        ids, bounds = np.concatenate(parts), offsets(lengths)
+        if not len(ids):
+            raise OovImputeError("the corpus holds no words")
+        new = np.flatnonzero(ids >= old_size)
+        weights = np.array(list(repeats.values()))[np.searchsorted(bounds, new, "right") - 1]
+        return cls(
+            ids, bounds, np.bincount(ids[new] - old_size, weights, max(sources.max() + 1 - old_size, 0)).astype(int)
+        )
+
+    def named(self, old: Family, forms: list[str]) -> Corpus:
+        """Return it with forms for words, the most frequent first."""
+        names = {number: form for form, number in old.forms.items()} | dict(enumerate(forms, old.size))
+        counts = np.bincount(self.ids)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        vocabulary, numbers = Vocabulary(), np.zeros(len(counts), np.int32)
+        numbers[order] = vocabulary.add([names.get(n, f"\0{n}") for n in order.tolist()], counts[order])
+        return Corpus(vocabulary.words, numbers[self.ids], self.bounds)
 
 
 def greedy_pieces(form: str, known: dict[str, int]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Whether torch can compute on a GPU. It also lists cards that it has no kernels for, such as a P100."""
+"""What torch can compute on, and in what precision."""
 
 import warnings
 from functools import cache
@@ -6,7 +6,10 @@ from functools import cache
 
 @cache
 def gpu_problem(index: int | None = None) -> str | None:
-    """Return why this GPU, by default the current one, can't be used. Return None if it can."""
+    """Return why this GPU, by default the current one, can't be used. Return None if it can.
+
+    torch also lists cards that it has no kernels for, such as a P100.
+    """
     import torch
 
     if torch.version.cuda is None:
@@ -22,3 +25,11 @@ def gpu_problem(index: int | None = None) -> str | None:
     except RuntimeError as error:
         return f"can't use the GPU with torch {torch.__version__}: {str(error).splitlines()[0]}"
     return None
+
+
+@cache
+def cpu_has_bfloat16() -> bool:
+    """Other CPUs emulate it, more slowly than float32."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return bool(get_host_cpu_features().get("avx512bf16"))
