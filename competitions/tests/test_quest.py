@@ -253,3 +253,28 @@ def test_data_as_a_spreadsheet_saves_it(kaggle):
     again = data.read_data(kaggle, 2)
     assert again.frame.equals(clean.frame)
     np.testing.assert_allclose(again.labels, clean.labels)
+
+
+def test_a_trial_ends_in_a_submission_and_a_forecast(smoke):
+    out, _ = smoke
+    log = run(out, "--trial")
+    trial, expected = (pd.read_csv(folder / "submission.csv", index_col=0) for folder in (out / "trial", out))
+    assert (trial.index.equals(expected.index), list(trial), trial.stack().between(0, 1).all()) == (
+        True,
+        data.TARGETS,
+        True,
+    )
+    assert re.search(r"Fine-tuning: 8 to fit.*Fine-tuning +\| 16 .*The whole run should take \d+", log, re.DOTALL)
+
+
+def test_fine_tuning_learns_in_mixed_precision(tiny, monkeypatch):
+    monkeypatch.setattr("competitions.common.devices.cpu_has_bfloat16", lambda: True)
+    tuning, types = finetuning.Tuning(tiny["bert"], "all", training.Schedule(1, 4, 0.01)), set()
+    encoded = encoders.encode(tiny["bert"].tokenizer(), [["a b", "c d e"]], 8) | {
+        "features": np.zeros((2, 1), np.float32)
+    }
+    network = finetuning.Tuned(tuning, 1, targets := np.array([[0.0], [1.0]]))
+    network.output.dense.register_forward_hook(lambda _, __, values: types.add(values.dtype))
+    step = training.Stepper(network, finetuning.adam(network, tuning))
+    losses = [float(step(finetuning.inputs_of(encoded), targets)) for _ in range(30)]
+    assert (types, losses[-1] < 0.3 * losses[0]) == ({torch.bfloat16}, True)

@@ -31,6 +31,7 @@ class Api(HTTPServer):
             {},
             [],
         )
+        self.faults = []
         self.url = f"http://127.0.0.1:{self.server_port}/2.3"
 
     def answer(self, path, query):
@@ -38,8 +39,11 @@ class Api(HTTPServer):
         method, ids = kind + rest, set(map(int, ids.split(";")))
         page, size = int(query.get("page", 1)), int(query.get("pagesize", 30))
         self.log.append((method, len(ids), page))
+        if self.faults:
+            return self.faults.pop(0)
+        message = "too many requests from this IP, more requests available in 80000 seconds"
         if self.quota == 0 or time.time() < self.barred.get(method, 0):
-            return {"error_id": 502, "error_name": "throttle_violation", "error_message": "too many requests"}
+            return {"error_id": 502, "error_name": "throttle_violation", "error_message": message}
         if "closed" in query["site"]:
             return {"error_id": 400, "error_name": "bad_parameter", "error_message": "No site found for name"}
         if len(ids) > 100 or size > 100:
@@ -67,6 +71,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         wrapper = self.server.answer(unquote(url.path), dict(parse_qsl(url.query)))
+        if wrapper is None:
+            self.send_error(502)
+            return
         self.send_response(400 if "error_id" in wrapper else 200)
         self.send_header("Content-Encoding", "gzip")
         self.end_headers()
@@ -126,6 +133,24 @@ def test_a_spent_quota_stops_it_and_the_next_run_resumes(api, tmp_path):
     api.quota = 9
     assert fetch() == fetch() == api.items["users"]
     assert (api.quota, any("secret" in path.read_text() for path in tmp_path.iterdir())) == (8, False)
+
+
+def test_it_waits_out_a_throttle_and_a_fault_of_the_server(api, tmp_path, monkeypatch):
+    waits, api.items["users"] = [], [user(1)]
+    monkeypatch.setattr(stackexchange.time, "sleep", waits.append)
+    throttle = {
+        "error_id": 502,
+        "error_name": "throttle_violation",
+        "error_message": "more requests available in 41 seconds",
+    }
+    api.faults = [None, throttle, {"error_id": 503, "error_name": "temporarily_unavailable", "error_message": ""}]
+    client = stackexchange.Client(tmp_path, "secret", api.url)
+    assert client.items("users/{ids}", "a", [1]) == api.items["users"]
+    assert [wait for wait in waits if wait > 1] == [5, 42, 120]
+    api.faults = [None] * 9
+    with pytest.raises(OovImputeError, match="nothing usable"):
+        client.items("users/{ids}", "a", [2])
+    assert len(api.faults) == 4
 
 
 def test_each_feature_and_what_is_gone(api, tmp_path):

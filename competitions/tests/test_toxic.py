@@ -219,3 +219,17 @@ def test_scores_match_scikit_learn_and_intervals_cover():
         gain, margin = scores.paired_difference(labels, *map(list, models))
         covered += abs(gain) < margin < 0.08
     assert covered >= 90
+
+
+def test_a_trial_ends_in_a_submission_and_a_forecast(smoke):
+    out, _ = smoke
+    real, log = (out / "submission.csv").read_text(), subprocess.check_output(command(out, "--trial"), text=True)
+    trial, expected = (pd.read_csv(folder / "submission.csv", index_col="id") for folder in (out / "trial", out))
+    assert (trial.index.equals(expected.index), list(trial), trial.stack().between(0, 1).all()) == (
+        True,
+        data.LABELS,
+        True,
+    )
+    assert "The four networks: 8 to fit" in log
+    assert re.search(r"The four networks +\| 32 .*The whole run should take \d+", log, re.DOTALL)
+    assert (out / "submission.csv").read_text() == real
