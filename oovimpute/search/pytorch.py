@@ -7,19 +7,18 @@ from types import ModuleType
 
 import numpy as np
 
+from oovimpute.core.devices import gpu_problem
 from oovimpute.core.errors import OovImputeError, require
 from oovimpute.core.runtime import progress_bar, spans, thread_count
 from oovimpute.search.ranks import best
 
-_one_at_a_time = Lock()  # `_settings` changes global ones, which overlapping calls would restore out of order.
+_one_at_a_time = Lock()  # torch's threads are a global setting, which overlapping calls would restore out of order.
 
 
 def check(device: str) -> None:
-    torch = require("torch", f'backend "torch-{device}"')
-    if device == "cuda" and torch.version.cuda is None:
-        raise OovImputeError(f'backend "torch-cuda" found no GPU: torch {torch.__version__} is built without CUDA')
-    if device == "cuda" and not torch.cuda.is_available():
-        raise OovImputeError('backend "torch-cuda" found no GPU')
+    require("torch", f'backend "torch-{device}"')
+    if device == "cuda" and (problem := gpu_problem()):
+        raise OovImputeError(f'backend "torch-cuda" {problem}')
 
 
 def search(queries: np.ndarray, donors: np.ndarray, k: int, device: str) -> np.ndarray:
@@ -50,14 +49,10 @@ def search(queries: np.ndarray, donors: np.ndarray, k: int, device: str) -> np.n
 
 @contextmanager
 def _settings(torch: ModuleType, device: str) -> Iterator[None]:
-    """Set aside the user's choices that would lower the precision of float32 products."""
-    matmul = torch.backends.cuda.matmul if device == "cuda" else torch.backends.mkldnn.matmul
-    threads, precision = torch.get_num_threads(), matmul.fp32_precision
+    threads = torch.get_num_threads()
     torch.set_num_threads(int(thread_count()))
-    matmul.fp32_precision = "ieee"
     try:
         with torch.autocast(device, enabled=False):
             yield
     finally:
         torch.set_num_threads(threads)
-        matmul.fp32_precision = precision

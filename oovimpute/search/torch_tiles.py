@@ -6,7 +6,7 @@ and so is all of a tile whose runner-up is above it too.
 """
 
 import warnings
-from importlib.util import find_spec
+from functools import cache
 from math import ceil
 
 import numpy as np
@@ -28,8 +28,25 @@ def memory_budget(device: str) -> int:
     return int(min((torch.cuda.mem_get_info()[0] + cached) // 2, 2**33))
 
 
-def is_fused(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.get_device_capability() >= (8, 0) and find_spec("triton") is not None
+@cache
+def is_fused(device: torch.device, dim: int) -> bool:
+    """Say whether the Triton kernels run here. They need Ampere or later, and a C compiler for their launchers."""
+    if device.type != "cuda" or torch.cuda.get_device_capability(device) < (8, 0):
+        return False
+    try:
+        from oovimpute.search.triton_kernels import pair_dots, tile_tops
+
+        low, rows = torch.zeros((TILE, _padded(dim)), device=device).half(), torch.zeros((1, dim), device=device)
+        tile_tops(low, low, rows.new_zeros(TILE))
+        first = rows.new_zeros(1, dtype=torch.int64)
+        pair_dots(rows, first, rows, first)
+    except Exception:  # Triton has no one error for what it lacks.
+        return False
+    return True
+
+
+def _padded(dim: int) -> int:
+    return ceil(dim / 64) * 64
 
 
 def upload_units(array: np.ndarray, span: slice, name: str, device: str) -> Tensor:
@@ -57,7 +74,7 @@ def plain_tile_tops(queries: Tensor, donors: Tensor, biases: Tensor) -> tuple[Te
 
 class Donors:
     def __init__(self, units: Tensor, budget: int) -> None:
-        self.units, self.budget, self.fused = units, budget, is_fused(units.device)
+        self.units, self.budget, self.fused = units, budget, is_fused(units.device, units.shape[1])
         self.tiles = ceil(len(units) / TILE)
         # With c the centre, q.d = (q - c).(d - c) + c.(d - c) + q.c. The last term doesn't change a query's order,
         # and rounding errors shrink with the centred rows.
@@ -71,13 +88,17 @@ class Donors:
     def _lower(self, units: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Return centred rows in the screen's precision, padded; their lengths; and how far rounding moved them."""
         dim, centred = units.shape[1], units - self.centre
-        low = units.new_zeros((count, ceil(dim / 64) * 64 if self.fused else dim), dtype=self._precision())
+        low = units.new_zeros((count, _padded(dim) if self.fused else dim), dtype=self._precision())
         low[: len(units), :dim] = centred
         lengths = torch.linalg.vector_norm(centred, dim=1)
         return low, lengths, torch.linalg.vector_norm(centred.sub_(low[: len(units), :dim]), dim=1)
 
     def _precision(self) -> torch.dtype:
-        return torch.float16 if self.fused else torch.float32
+        """Return a type whose values stay exact in the products, whatever `fp32_precision` the user has chosen."""
+        if self.units.is_cuda:
+            return torch.float16  # It has as many digits as TF32.
+        lowered = {"tf32": torch.float16, "bf16": torch.bfloat16}
+        return lowered.get(torch.backends.mkldnn.matmul.fp32_precision, torch.float32)
 
     def most_queries(self, k: int) -> int:
         return max(1, self.budget // (4 * (self.tiles * (24 if self.fused else 8 * TILE) + 64 * k)))

@@ -196,10 +196,51 @@ def test_torch_ignores_and_keeps_the_users_precision_settings(name):
         torch.set_float32_matmul_precision("highest")
 
 
-def test_gpus_without_triton(monkeypatch):
+@pytest.mark.parametrize("name", ["torch-cpu", "torch-cuda"])
+def test_a_search_leaves_no_trace_in_torchs_precision(name):
+    need(name)
+    code = f"""import torch, oovimpute
+torch.backends.fp32_precision = "tf32"
+oovimpute.nearest([[1]], [[1]], backend="{name}")
+torch.backends.fp32_precision = "ieee"
+print(torch.backends.cuda.matmul.fp32_precision, torch.backends.mkldnn.matmul.fp32_precision)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["ieee", "ieee"]
+
+
+@pytest.mark.parametrize("precision", ["ieee", "tf32"])
+def test_gpus_without_triton(monkeypatch, precision):
     need("torch-cuda")
-    monkeypatch.setattr("oovimpute.search.torch_tiles.is_fused", lambda device: False)
-    assert_exact(*clustered(100, 0.05), 3, "torch-cuda")
+    monkeypatch.setattr("oovimpute.search.torch_tiles.is_fused", lambda device, dim: False)
+    monkeypatch.setattr("torch.backends.cuda.matmul.fp32_precision", precision)
+    for spread in (0.7, 0.05):
+        assert_exact(*clustered(100, spread), 3, "torch-cuda")
+
+
+def test_triton_without_a_c_compiler(tmp_path):
+    need("torch-cuda")
+    code = """import oovimpute, torch
+from oovimpute.search.torch_tiles import is_fused
+found = oovimpute.nearest([[0, 2]], [[1, 0], [0, 5]], backend="torch-cuda")[0]
+print(found.item(), is_fused(torch.device("cuda", 0), 2))"""
+    bare = {name: value for name, value in os.environ.items() if name != "CC"}
+    bare |= {"PATH": str(tmp_path), "TRITON_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=bare, text=True).split() == ["1", "False"]
+
+
+def test_a_gpu_that_torch_has_no_kernels_for(monkeypatch):
+    need("torch-cpu")
+    from oovimpute.core.devices import gpu_problem
+
+    def fail(*arguments, **options):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device\nMore advice")
+
+    monkeypatch.setattr("torch.version.cuda", "13.0")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.ones", fail)
+    monkeypatch.setattr("oovimpute.search.pytorch.gpu_problem", gpu_problem.__wrapped__)
+    assert choose_backend(150_000, 150_000, 300, 1) in ("tuned", "batched")
+    with pytest.raises(OovImputeError, match=r"can't use the GPU .* no kernel image .* device$"):
+        nearest([[1]], [[1]], backend="torch-cuda")
 
 
 def test_gpu_kernels_match_their_twins():
@@ -208,6 +249,7 @@ def test_gpu_kernels_match_their_twins():
 
     from oovimpute.search import torch_tiles, triton_kernels
 
+    assert torch_tiles.is_fused(torch.device("cuda", 0), 192)
     torch.manual_seed(0)
     queries, donors, biases = (torch.randn(shape, device="cuda") for shape in [(333, 192), (640, 192), (640,)])
     fused = triton_kernels.tile_tops(queries.half(), donors.half(), biases)
