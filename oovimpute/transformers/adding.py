@@ -4,7 +4,6 @@ A model's own tokenizer class builds its pipeline anew when it loads, and other 
 vocabulary, its merges or scores, and the added tokens. So only those change here.
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -80,6 +79,7 @@ class Extension:
     ) -> None:
         """`ids` are those of the words that the tokenizer already has, and that only lack their rows."""
         self.family, self.words = family, list(words)
+        self._built: Any = None  # The tokenizer's model.
         needed = {additions[form].token for form in self.words}
         for addition in reversed(additions.values()):
             needed.update(addition.merge if addition.merge and addition.token in needed else ())
@@ -93,21 +93,24 @@ class Extension:
         """Return a copy with the new tokens."""
         copy = Tokenizer.from_str(self.family.tokenizer.backend_tokenizer.to_str())
         self.add_to(copy)
-        return plain_tokenizer(json.loads(copy.to_str()))
+        copy.no_padding()
+        copy.no_truncation()
+        return copy
 
     def add_to(self, backend: Tokenizer) -> None:
         new = {number: own for number, own in zip(self.ids, self.additions, strict=True) if number >= self.family.size}
         if new and not isinstance(self.family, WordPiece):
-            layout = json.loads(backend.to_str())
-            backend.model = Tokenizer.from_str(json.dumps(layout | {"model": self._model(backend, layout, new)})).model
+            if self._built is None:
+                self._built = plain_tokenizer(self.family.layout | {"model": self._model(backend, new)}).model
+            backend.model = self._built
         # An added token that starts with a space can't be told to wait for the end of a word.
         matched = [own.token for own in new.values() if own.is_matched]
         is_normalized = isinstance(self.family, WordPiece)
         backend.add_tokens([AddedToken(t, single_word=_is_spaced_word(t), normalized=is_normalized) for t in matched])
 
-    def _model(self, backend: Tokenizer, layout: dict[str, Any], new: dict[int, Addition]) -> dict[str, Any]:
+    def _model(self, backend: Tokenizer, new: dict[int, Addition]) -> dict[str, Any]:
         """The added tokens enter the vocabulary too, so that they keep their ids among the new ones."""
-        model, vocabulary = layout["model"], backend.get_vocab()
+        model, vocabulary = self.family.layout["model"], backend.get_vocab()
         if len(set(vocabulary.values())) != self.family.size:
             raise OovImputeError("the tokenizer's ids have gaps, which new tokens would fall into")
         vocabulary |= {own.token: number for number, own in new.items()}

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
+from transformers import GenerationConfig, LogitsProcessorList
 
 from oovimpute.core.arrays import offsets
 from oovimpute.core.runtime import spans
@@ -14,6 +16,7 @@ from oovimpute.transformers.training_set import Text
 
 CAUSAL_REACH, ENCODER_REACH = (6, 9), (4, 4)  # The most tokens before the word, and after it.
 WRITTEN_SHARE, WRITTEN_TOKENS = 0.3, 12  # Of a generating model's passages, those that it writes itself; and how far.
+LIKELIEST, TEMPERATURE = 20, 0.7
 TEMPLATES = (
     ("Definition:", " is a"),
     ("The term", " refers to"),
@@ -45,7 +48,9 @@ class Passages:
         self._places = found[np.lexsort([is_again, rows])]
         self._starts = offsets(np.bincount(rows, minlength=len(pieces)))
         befores = old.encode([before for before, _ in TEMPLATES])
-        afters = [ids[len(old.encode(["a"])[0]) :] for ids in old.encode([f"a{after}" for _, after in TEMPLATES])]
+        *afters, self._line_break = (
+            ids[len(old.encode(["a"])[0]) :] for ids in old.encode([*(f"a{after}" for _, after in TEMPLATES), "a\n"])
+        )
         self._templates = list(zip(befores, afters, strict=True))
 
     def of(self, rows: list[int], count: int, are_parts: bool) -> list[list[Passage]]:
@@ -84,6 +89,8 @@ class Passages:
 
     def _from_template(self, row: int, number: int, is_open: bool) -> Passage:
         before, after = self._templates[number % len(self._templates)]
+        if not self._old.form_of_token(self._old.tokens[self._pieces[row][0]]).startswith(" "):
+            before = before + self._line_break
         return Passage([*before, self._old.size + row, *([] if is_open else after)], len(before))
 
     def _framed(self, passage: Passage) -> Passage:
@@ -92,19 +99,23 @@ class Passages:
 
     def _continued(self, passages: list[Passage]) -> list[Passage]:
         """Let the model write on, from the old pieces. What it knows of a word shows in that."""
-        from transformers import GenerationConfig
-
         model, prompts = self._model, [self.in_old_ids(self._framed(passage).ids) for passage in passages]
         order, continued = np.argsort([len(prompt) for prompt in prompts], kind="stable"), list(passages)
-        settings = GenerationConfig(
-            max_new_tokens=WRITTEN_TOKENS, do_sample=True, top_k=20, temperature=0.7, pad_token_id=0
-        )
+        settings = GenerationConfig(max_new_tokens=WRITTEN_TOKENS, do_sample=False, pad_token_id=0)
         for span in spans(len(order), 256):
             ids, mask = (own.flip(1) for own in model.padded([prompts[at][::-1] for at in order[span]]))
-            with torch.random.fork_rng([model.device] if model.device.type == "cuda" else []), model.precision():
-                torch.manual_seed(int(self._rng.integers(2**31)))
-                written = model.model.generate(ids, settings, attention_mask=mask.long())[:, ids.shape[1] :].tolist()
+            with model.precision():
+                whole = model.model.generate(
+                    ids, settings, LogitsProcessorList([self._draw]), attention_mask=mask.long()
+                )
+            written = whole[:, ids.shape[1] :].tolist()
             for at, more in zip(order[span], written, strict=True):
                 more = [*takewhile(lambda number: number < model.size and number not in self._old.special, more)]
                 continued[at] = passages[at]._replace(ids=passages[at].ids + more)
         return continued
+
+    def _draw(self, _: Tensor, logits: Tensor) -> Tensor:
+        """Raise one of the likeliest tokens to the top. `generate`'s own sampling draws a number for every token."""
+        best, tokens = logits.topk(min(LIKELIEST, logits.shape[1]), dim=1)
+        noisy = best / TEMPERATURE + torch.from_numpy(self._rng.gumbel(size=best.shape).astype(np.float32)).to(best)
+        return logits.scatter_(1, tokens.gather(1, noisy.argmax(dim=1, keepdim=True)), torch.inf)

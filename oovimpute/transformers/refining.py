@@ -15,7 +15,7 @@ from oovimpute.core.runtime import progress_bar, spans
 from oovimpute.transformers.passages import Passage, Passages
 from oovimpute.transformers.running import Frozen
 
-BATCH_TOKENS, MOST_STEPS, MOMENTUM = 768, 48, 0.5
+BATCH_TOKENS, MOST_STEPS, MOMENTUM = 1536, 32, 0.5
 CAUSAL_STEP, STEP = 0.15, 0.3  # The first step, as a share of a usual row's length.
 MASKED, UNMASKED_WEIGHT = 0.4, 0.5  # For a model that fills masks, whose other states hardly draw on their context.
 POOLED_WEIGHT, FIRST_WEIGHT = 5.0, 0.1  # Of a bare encoder's mean state and its class token's, against all tokens'.

@@ -122,8 +122,8 @@ class Frozen:
         """Whether a token's state is blind to what follows. A decoder may come without its output layer."""
         if self.head is not None or self.is_seq2seq:
             return self.generates
-        ids = self.size - 1 - torch.tensor([[0, 1, 2], [0, 1, 3]], device=self.device)
-        first, second = self.states(ids, torch.ones_like(ids, dtype=torch.bool))[:, 0]
+        texts = self.size - 1 - torch.tensor([[[0, 1, 2]], [[0, 1, 3]]], device=self.device)
+        first, second = (self.states(ids, torch.ones_like(ids))[0, 0] for ids in texts)
         return torch.equal(first, second)
 
     @cached_property
@@ -143,13 +143,8 @@ class Frozen:
     def real_logits(self, values: Tensor) -> Tensor:
         """Return what the model makes of its output layer's values."""
         scale, cap = self._scale_and_cap
-        return (
-            cap * torch.tanh(values.float() * (scale / cap))
-            if cap
-            else values.float() * scale
-            if scale != 1
-            else values.float()
-        )
+        logits = values.float() if scale == 1 else values.float() * scale
+        return cap * torch.tanh(logits / cap) if cap else logits
 
     def old_logits(self, states: Tensor) -> Tensor:
         with self.precision():
