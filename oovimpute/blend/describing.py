@@ -49,6 +49,7 @@ def describe_examples(
     contexts = usage.left_out.part(slice(left_out)), usage.contexts(ranges[left_out:])
     meant, count, real = np.where(is_error, targets[:, 0], -1), len(examples), int((~is_error).sum())
     queries = Queries.of(list(texts), Contexts(*map(np.concatenate, zip(*contexts, strict=True))))
+    del contexts
     words = Described(
         queries._replace(hidden=hidden, borrowed=np.where(ranges[:, 1] > 0, meant, -1)),
         np.empty((count, lexicon.table.dim), np.float32),

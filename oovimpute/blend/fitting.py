@@ -1,15 +1,16 @@
 """Fit each stage of a blend on words whose vectors are known."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
 
 import numpy as np
 
-from oovimpute.blend.candidates import Habits, block_size
+from oovimpute.blend.candidates import Habits
 from oovimpute.blend.confidence import expected_cosine, fit_confidence
 from oovimpute.blend.correction import Correction
-from oovimpute.blend.corrector import BANDS, band_of
+from oovimpute.blend.corrector import BANDS, Shortlist, band_of
 from oovimpute.blend.corrector_fitting import boldest_shift, error_shares, fit_corrector, odds_of
 from oovimpute.blend.describing import Described, describe_examples
 from oovimpute.blend.imputing import impute_missing
@@ -26,7 +27,7 @@ from oovimpute.blend.usage import Usage
 from oovimpute.core.blas import serial_blas
 from oovimpute.core.runtime import parallel_map, spans, together
 
-FEWEST_IN_BAND = 300
+FEWEST_IN_BAND, BLOCK = 300, 256
 # A joined word's target is the sum of its parts, and a real compound is only about this close to that.
 JOINED_COSINE = 0.75
 
@@ -52,7 +53,7 @@ def fit_blend(lexicon: Lexicon, usage: Usage, missing: list[str], rng: np.random
         lambda: fit_corrector(lexicon, words, other_rng),
     )
     words.grams.keep([])  # These and the features are most of the memory.
-    mix = _mix(space, ranker, words, block_size(lexicon))
+    mix = _mix(space, ranker, words)
     words.features.keep((np.arange(len(words.donors))[:, None], words.shortlist.places))
     mix_confidence = fit_confidence(mix.summary[real], dots(mix.direction, words.truth)[real], rng)
     sureness = expected_cosine(mix_confidence, mix.summary)
@@ -77,12 +78,17 @@ def fit_on_table(lexicon: Lexicon, seed: int = 0) -> Blend:
     return blend  # type: ignore[return-value]
 
 
-def _mix(space: Space, ranker: Layers, words: Described, block: int) -> Mix:
+def _in_blocks(work: Callable[[slice], Sequence[np.ndarray]], words: Described) -> list[np.ndarray]:
+    """Join each of the arrays that `work` gives for some words. A block's temporaries stay in the cache."""
+    return list(map(np.concatenate, zip(*parallel_map(work, spans(len(words.donors), BLOCK)), strict=True)))
+
+
+def _mix(space: Space, ranker: Layers, words: Described) -> Mix:
     def mix(span: slice) -> Mix:
         contexts = words.queries.contexts.directions[span]
         return mix_donors(ranker, space, words.donors[span], words.features[span], contexts)
 
-    return Mix(*map(np.concatenate, zip(*parallel_map(mix, spans(len(words.donors), block)), strict=True)))
+    return Mix(*_in_blocks(mix, words))
 
 
 def _join_stages(
@@ -95,19 +101,32 @@ def _join_stages(
     rng: np.random.Generator,
 ) -> Blend:
     """Set the corrector's boldness for the run's `shares` of errors, and fit the confidence of the joint answer."""
-    shortlist = words.shortlist._replace(features=words.features[:])  # Only the shortlists' are left.
     ranges, is_error, truth = words.queries.contexts.ranges, words.meant >= 0, words.truth
-    chances, expected = blend.corrector.chances(shortlist, ranges), mix.direction * sureness[:, None]
-    meant, error, bands = blend.space.sums(shortlist.donors, chances), chances.sum(axis=1), band_of(ranges)
+
+    def shortlist(span: slice) -> Shortlist:
+        places, donors, _, priors = (values[span] for values in words.shortlist)
+        return Shortlist(places, donors, words.features[span], priors)  # Only the shortlists' features are left.
+
+    def correct(span: slice) -> tuple[np.ndarray, np.ndarray]:
+        chances = blend.corrector.chances(own := shortlist(span), ranges[span])
+        return chances, blend.space.sums(own.donors, chances)
+
+    (chances, meant), expected = _in_blocks(correct, words), mix.direction * sureness[:, None]
+    error, bands = chances.sum(axis=1), band_of(ranges)
     shifts = np.zeros(BANDS, np.float32)
     for band, share in enumerate(shares):
         like = group if (group := ~is_error & (bands == band)).sum() > FEWEST_IN_BAND else words.real
         shifts[band] = boldest_shift(share, trained_share, error[like], meant[like], expected[like], truth[like])
     scale = (np.exp(shifts[bands]) / (1 + np.expm1(shifts[bands]) * error))[:, None]
-    answer = combine(mix, expected, shortlist, chances * scale, meant * scale)
+
+    def answer(s: slice) -> tuple[np.ndarray, np.ndarray]:
+        joint = combine(mix.part(s), expected[s], shortlist(s), chances[s] * scale[s], meant[s] * scale[s])
+        return joint.summary, dots(joint.direction, truth[s])
+
+    summaries, cosines = _in_blocks(answer, words)
     kept = ~is_error | (rng.random(len(is_error)) < odds_of(shares[bands]) / odds_of(trained_share))
     is_joined = ~is_error & (words.queries.hidden < 0)
-    cosines = dots(answer.direction, truth) * np.where(is_joined, np.float32(JOINED_COSINE), 1)
-    confidence = fit_confidence(answer.summary[kept], cosines[kept], rng)
+    cosines *= np.where(is_joined, np.float32(JOINED_COSINE), 1)
+    confidence = fit_confidence(summaries[kept], cosines[kept], rng)
     corrector = blend.corrector._replace(shifts=blend.corrector.shifts + shifts)
     return replace(blend, corrector=corrector, confidence=confidence)
