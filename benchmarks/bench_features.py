@@ -7,6 +7,7 @@ Each runs in a fresh process, with its imports counted. The table is read from a
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -78,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("vectors", type=Path)
     add_corpus_options(parser)
-    parser.add_argument("--only", default="", help="the features whose names hold this")
+    parser.add_argument("--only", default="", help="the features whose names match this pattern")
     arguments = parser.parse_args()
     texts, rows = read_texts(arguments.corpus, arguments.column), []
     with TemporaryDirectory() as name:
@@ -87,7 +88,7 @@ def main() -> None:
         for size, own in sizes.items():
             write_inputs(folder, size, own)
         for feature, (code, command) in FEATURES.items():
-            if arguments.only in feature:
+            if re.search(arguments.only, feature):
                 calls = [["-c", f"import oovimpute as o; {code.format(size=size)}"] for size in sizes]
                 calls += [["-m", "oovimpute", *command.format(size=size).split()] for size in sizes if command]
                 seconds(calls[0], folder)  # Compiles, if it must.
