@@ -36,7 +36,7 @@ def smoke(tmp_path_factory):
     """A run that is killed after a few fits, and then started again."""
     out = tmp_path_factory.mktemp("smoke")
     with subprocess.Popen(command(out), stdout=subprocess.DEVNULL) as process:
-        while len(list(out.glob("cache/*.npz"))) < 8 and process.poll() is None:
+        while len(list(out.glob("cache/*.npz"))) < 9 and process.poll() is None:
             time.sleep(0.05)
         process.kill()
     return out, subprocess.check_output(command(out), text=True)
@@ -61,10 +61,10 @@ def test_smoke_learns(smoke):
 
 def test_a_killed_run_resumes_and_a_finished_one_fits_nothing(smoke):
     out, log = smoke
-    new, old = map(int, re.search(r"The five models: (\d+) to fit, (\d+) already done", log).groups())
+    new, old = map(int, re.search(r"The four networks: (\d+) to fit, (\d+) already done", log).groups())
     assert (new > 0, old >= 5) == (True, True)
     before = (out / "submission.csv").read_bytes()
-    assert re.findall(r"(\d+) to fit", subprocess.check_output(command(out), text=True)) == ["0"] * 3
+    assert re.findall(r"(\d+) to fit", subprocess.check_output(command(out), text=True)) == ["0"] * 4
     assert (out / "submission.csv").read_bytes() == before
 
 
@@ -74,7 +74,7 @@ def test_shuffled_labels_miss_the_cache_and_score_by_chance(smoke, kaggle, tmp_p
     frame[data.LABELS] = np.random.default_rng(0).permutation(frame[data.LABELS].to_numpy())
     frame.to_csv(kaggle / "train.csv", index=False)
     options = ["--data", kaggle, "--vectors", kaggle / "generated.vec", "--seeds", "1"]
-    assert re.findall(r"(\d+) already", subprocess.check_output(command(tmp_path, *options), text=True)) == ["0"] * 3
+    assert re.findall(r"(\d+) already", subprocess.check_output(command(tmp_path, *options), text=True)) == ["0"] * 4
     assert final_score(tmp_path, kaggle / "train.csv") == pytest.approx(0.5, abs=0.05)
 
 
