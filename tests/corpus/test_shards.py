@@ -14,7 +14,7 @@ from oovimpute import OovImputeError, impute, load, read_corpus
 from oovimpute.blend import imputing
 from oovimpute.blend.context import occurrences, regression
 from oovimpute.cli import main
-from oovimpute.corpus import cluster, numbering, shards
+from oovimpute.corpus import numbering, shards
 from oovimpute.corpus.numbering import Reading
 
 
@@ -145,6 +145,8 @@ def test_workers_read_the_files_and_report_their_faults(client, files, language,
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_one_large_file_is_split_among_the_workers(monkeypatch, client, language, texts, alone, tmp_path, ending):
+    from oovimpute.corpus import cluster
+
     monkeypatch.setattr(cluster, "SHARD_BYTES", 9973)
     (file := tmp_path / "all [1].txt").write_bytes(ending.join(texts).encode())
     assert len(cluster.parts_of(file, Reading(), client)) > 5
@@ -152,6 +154,8 @@ def test_one_large_file_is_split_among_the_workers(monkeypatch, client, language
 
 
 def test_rows_that_may_span_lines_are_never_split(monkeypatch, client, tmp_path):
+    from oovimpute.corpus import cluster
+
     monkeypatch.setattr(cluster, "SHARD_BYTES", 10)
     contents = {"a.csv": b'text\n"a\nb"\n' * 9, "b.txt": b'{"text": "a"}\n' * 9, "c.txt": gzip.compress(b"a b\n" * 99)}
     for name, content in contents.items():
