@@ -4,7 +4,6 @@ import warnings
 from functools import cache
 
 
-@cache
 def gpu_problem(index: int | None = None) -> str | None:
     """Return why this GPU, by default the current one, can't be used. Return None if it can.
 

@@ -30,7 +30,7 @@ hold_during_forks(global_compiler_lock)
 def _digest(module: str) -> str:
     """Hash a module and those of ours that it imports. numba renews a cached kernel only when its own file changes."""
     source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
-    imported = re.findall(r"^from (oovimpute\S+(?:kernels|spelling.arrays|simd|jit)) import", source, re.MULTILINE)
+    imported = re.findall(r"^from (oovimpute\S+) import", source, re.MULTILINE)
     return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
 
 

@@ -20,9 +20,9 @@ class _Helpers:
         self.started: list[tuple[subprocess.Popen[bytes], Sequence[str]]] = []
 
     def start(self) -> None:
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OMP_NUM_THREADS": "1"}
         while self.waiting:
             script, modules = self.waiting.popitem()
-            environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OMP_NUM_THREADS": "1"}
             with suppress(OSError):
                 null, command = subprocess.DEVNULL, [sys.executable, "-P", "-c", script]
                 process = subprocess.Popen(command, stdin=null, stdout=null, stderr=null, env=environment)
@@ -42,7 +42,7 @@ def precompiling(scripts: Mapping[str, Sequence[str]]) -> Iterator[None]:
     if _active or not is_python or thread_count() == 1:
         yield
         return
-    _active.append(helpers := _Helpers(dict(list(scripts.items())[: thread_count()])))
+    _active.append(helpers := _Helpers(scripts))
     try:
         yield
     finally:

@@ -14,9 +14,9 @@ from oovimpute.core.arrays import offsets
 from oovimpute.core.cluster import tasks_ahead
 from oovimpute.core.errors import naming_file
 from oovimpute.core.runtime import in_order, on_one_thread, progress_bar
-from oovimpute.core.streams import content_suffix, members, split_archive
+from oovimpute.core.streams import members, split_archive
 from oovimpute.corpus.columns import Columns
-from oovimpute.corpus.files import is_plain_lines, list_files
+from oovimpute.corpus.files import is_parquet, is_plain_lines, list_files
 from oovimpute.corpus.numbering import Reading, Vocabulary, no_words
 from oovimpute.corpus.pieces import Piece
 from oovimpute.corpus.shards import Call, Result, Shard, Sharded
@@ -57,7 +57,7 @@ def _is_plain(file: Path, reading: Reading) -> bool:
         if len(inside) != 1 or "\n".encode(reading.encoding) != b"\n":
             return False
         with inside[0].open() as stream:
-            if stream.on_disk is None or stream.kind is not None or content_suffix(file) == ".parquet":
+            if stream.on_disk is None or stream.kind is not None or is_parquet(stream):
                 return False
             with reading_text(stream, reading.encoding) as text:
                 return is_plain_lines(text, Columns(list(reading.columns or ())))

@@ -47,11 +47,15 @@ def cells_of(source: object, items: Iterable[Any], columns: Columns) -> Iterator
 
 
 def _read_stream(stream: Stream, columns: Columns, encoding: str) -> Iterator[Any]:
-    if stream.kind == "parquet" or content_suffix(stream.path) == ".parquet":
+    if is_parquet(stream):
         yield from parquet_cells(stream, columns)
     else:
         with reading_text(stream, encoding) as text:
             yield from read_text(text, columns)
+
+
+def is_parquet(stream: Stream) -> bool:
+    return stream.kind == "parquet" or content_suffix(stream.path) == ".parquet"
 
 
 def read_text(text: Text, columns: Columns) -> Iterator[Any]:

@@ -229,7 +229,6 @@ print(found.item(), is_fused(torch.device("cuda", 0), 2))"""
 
 def test_a_gpu_that_torch_has_no_kernels_for(monkeypatch):
     need("torch-cpu")
-    from oovimpute.core.devices import gpu_problem
 
     def fail(*arguments, **options):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device\nMore advice")
@@ -237,7 +236,6 @@ def test_a_gpu_that_torch_has_no_kernels_for(monkeypatch):
     monkeypatch.setattr("torch.version.cuda", "13.0")
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setattr("torch.ones", fail)
-    monkeypatch.setattr("oovimpute.search.pytorch.gpu_problem", gpu_problem.__wrapped__)
     assert choose_backend(150_000, 150_000, 300, 1) in ("tuned", "batched")
     with pytest.raises(OovImputeError, match=r"can't use the GPU .* no kernel image .* device$"):
         nearest([[1]], [[1]], backend="torch-cuda")
