@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from torch import Tensor
 
 from oovimpute.transformers.running import Frozen
-from oovimpute.transformers.training_set import Text
+from oovimpute.transformers.training_set import Text, in_old_ids
 
 SAMPLE_TOKENS, WINDOW = 2048, 64
 STRONG_AXES = 30
@@ -20,8 +20,7 @@ def sample_windows(model: Frozen, text: Text, pieces: list[list[int]], start: li
     window, windows = min(WINDOW, model.longest - 2) if model.longest > 0 else WINDOW, []
     for at in np.random.default_rng(seed).integers(len(text.ids), size=SAMPLE_TOKENS // WINDOW).tolist():
         ids = text.ids[min(at, max(len(text.ids) - window, 0)) :][:window].tolist()
-        old = [piece for number in ids for piece in ([number] if number < model.size else pieces[number - model.size])]
-        windows.append([*start, *old, 0][:window])
+        windows.append([*start, *in_old_ids(ids, pieces, model.size), 0][:window])
     return windows
 
 

@@ -48,7 +48,7 @@ def _regress(
     count, lexicon = len(truth), Lexicon.of(table)
     evidence = [*pieces, mix_by_ngrams(lexicon, training.forms).vectors - centre]
     if np.count_nonzero(table.rows(training.corpus.words) >= 0) >= FEWEST_HIDDEN:
-        usage = Usage(lexicon, training.corpus).fit(np.random.default_rng(training.seed))
+        usage = Usage(lexicon, training.corpus).fit(np.random.default_rng(training.seed), views=1)
         evidence.append(usage.contexts_of(training.forms).directions * np.float32(lexicon.usual_length))
     flat = np.stack([part[:count].ravel() for part in evidence])
     weights = np.linalg.lstsq(flat @ flat.T, flat @ truth.ravel(), rcond=1e-6)[0]

@@ -16,7 +16,7 @@ from oovimpute.transformers.tokenizing import Family
 from oovimpute.transformers.training_set import Text, TrainingSet
 
 ALL_PASSAGES = 16_000  # By default,
-FEWEST_PASSAGES, MOST_PASSAGES = 8, 64  # within these for each token.
+FEWEST_PASSAGES, MOST_PASSAGES = 8, 56  # within these for each token.
 
 
 def passages_each(tokens: int, effort: float) -> int:

@@ -12,7 +12,7 @@ from oovimpute.core.arrays import offsets
 from oovimpute.core.runtime import spans
 from oovimpute.transformers.running import Frozen
 from oovimpute.transformers.tokenizing import Family
-from oovimpute.transformers.training_set import Text
+from oovimpute.transformers.training_set import Text, in_old_ids
 
 CAUSAL_REACH, ENCODER_REACH = (6, 9), (4, 4)  # The most tokens before the word, and after it.
 WRITTEN_SHARE, WRITTEN_TOKENS = 0.3, 12  # Of a generating model's passages, those that it writes itself; and how far.
@@ -29,6 +29,16 @@ TEMPLATES = (
     ("This is the", " of the"),
     ("Things such as", ","),
 )
+# For a chat model, as the user's turn.
+REQUESTS = (
+    ("Tell me about", "."),
+    ("Describe", " briefly."),
+    ("Can you define", "?"),
+    ("What do you know about", "?"),
+    ("Why does", " matter?"),
+    ("Write a sentence on", "."),
+)
+CHAT_OPENING = 3  # The tokens that are kept of all before the user's words. A system prompt would double the work.
 
 
 class Passage(NamedTuple):
@@ -47,11 +57,10 @@ class Passages:
         is_again[np.unique(np.searchsorted(text.bounds, found, "right") * len(pieces) + rows, return_index=True)[1]] = 0
         self._places = found[np.lexsort([is_again, rows])]
         self._starts = offsets(np.bincount(rows, minlength=len(pieces)))
-        befores = old.encode([before for before, _ in TEMPLATES])
-        *afters, self._line_break = (
-            ids[len(old.encode(["a"])[0]) :] for ids in old.encode([*(f"a{after}" for _, after in TEMPLATES), "a\n"])
-        )
-        self._templates = list(zip(befores, afters, strict=True))
+        self._line_break = old.encode_ending("\n")
+        self._templates = [(old.encode([before])[0], old.encode_ending(after)) for before, after in TEMPLATES]
+        if model.generates and old.tokenizer.chat_template:
+            self._templates += [_as_chat(old, *request) for request in REQUESTS]
 
     def of(self, rows: list[int], count: int, are_parts: bool) -> list[list[Passage]]:
         """Return `count` passages for each row, in a random order. The model decides what follows a word's part."""
@@ -69,10 +78,6 @@ class Passages:
             made = [[next(continued) for _ in own] for own in made]
         joined = [first + second for first, second in zip(found, made, strict=True)]
         return [[self._framed(own[at]) for at in self._rng.permutation(count)] for own in joined]
-
-    def in_old_ids(self, ids: list[int]) -> list[int]:
-        size = self._old.size
-        return [piece for number in ids for piece in ([number] if number < size else self._pieces[number - size])]
 
     def _from_corpus(self, row: int, count: int) -> list[Passage]:
         """An occurrence serves up to three times, cut differently."""
@@ -99,7 +104,8 @@ class Passages:
 
     def _continued(self, passages: list[Passage]) -> list[Passage]:
         """Let the model write on, from the old pieces. What it knows of a word shows in that."""
-        model, prompts = self._model, [self.in_old_ids(self._framed(passage).ids) for passage in passages]
+        model = self._model
+        prompts = [in_old_ids(self._framed(passage).ids, self._pieces, model.size) for passage in passages]
         order, continued = np.argsort([len(prompt) for prompt in prompts], kind="stable"), list(passages)
         settings = GenerationConfig(max_new_tokens=WRITTEN_TOKENS, do_sample=False, pad_token_id=0)
         for span in spans(len(order), 256):
@@ -119,3 +125,12 @@ class Passages:
         best, tokens = logits.topk(min(LIKELIEST, logits.shape[1]), dim=1)
         noisy = best / TEMPERATURE + torch.from_numpy(self._rng.gumbel(size=best.shape).astype(np.float32)).to(best)
         return logits.scatter_(1, tokens.gather(1, noisy.argmax(dim=1, keepdim=True)), torch.inf)
+
+
+def _as_chat(old: Family, before: str, after: str) -> tuple[list[int], list[int]]:
+    """Return the ids around a word in a user's turn, up to where the answer starts."""
+    turns = [{"role": "user", "content": f"{before}\ue000{after}"}]
+    chat = old.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+    opening, _, closing = chat.partition("\ue000")
+    whole, own = old.encode([opening, before])
+    return whole[-len(own) - CHAT_OPENING :], old.encode_ending(closing)

@@ -21,6 +21,7 @@ MASKED, UNMASKED_WEIGHT = 0.4, 0.5  # For a model that fills masks, whose other 
 POOLED_WEIGHT, FIRST_WEIGHT = 5.0, 0.1  # Of a bare encoder's mean state and its class token's, against all tokens'.
 # A tied token's logit should stay this far under its first piece's, or else under that of the token that does follow.
 UNDER_FIRST, UNDER_NEXT, EXCESS_WEIGHT = 2.0, 6.0, 0.02
+SHORTFALL_WEIGHT = 0.1  # But where the word comes next, its logit should reach its first piece's.
 MEASURED = 3  # Passages of each token that are kept back, to measure its drift on.
 LOSS_SCALE = 64  # Keeps float16 gradients from vanishing.
 
@@ -121,15 +122,21 @@ class Refiner:
             means = [(own * inside[..., None]).sum(dim=1) for own, inside in ((states, mask), (old_states, old_mask))]
             pooled = 2 - 2 * torch.cosine_similarity(means[0], means[1])
             return losses / mask.sum(dim=1) + POOLED_WEIGHT * pooled + FIRST_WEIGHT * distances[:, 0]
-        return losses + EXCESS_WEIGHT * self._excess(batch, rows, states, wanted) if writes else losses
+        return losses + self._output_loss(batch, rows, states, wanted) if writes else losses
 
-    def _excess(self, batch: Batch, rows: Tensor, states: Tensor, wanted: Tensor) -> Tensor:
-        """A row that says all that its word means is also like the states after it, and the model would repeat it."""
+    def _output_loss(self, batch: Batch, rows: Tensor, states: Tensor, wanted: Tensor) -> Tensor:
+        """Return how far each passage's tied row is from being predicted where its word comes next, and only there.
+
+        A row that says all that its word means is also like the states after it, and the model would repeat it.
+        """
 
         def logits(given: Tensor, outputs: Tensor) -> Tensor:
             return self._model.real_logits((given * outputs.to(given)).sum(dim=2))
 
-        table, firsts = self._model.head.weight.detach(), [self._pieces[row][0] for row in batch.rows]
-        following = table[batch.old[0].roll(-1, dims=1).gather(1, batch.lasts)]
-        bound = torch.maximum(logits(wanted, table[firsts, None]) - UNDER_FIRST, logits(wanted, following) - UNDER_NEXT)
-        return ((logits(states, rows[batch.rows, None]) - bound).relu().square() * batch.new[1]).sum(dim=1)
+        table, (ids, mask) = self._model.head.weight.detach(), batch.new
+        own = logits(states, rows[batch.rows, None])
+        first = logits(wanted, table[[self._pieces[row][0] for row in batch.rows], None])
+        following = logits(wanted, table[batch.old[0].roll(-1, dims=1).gather(1, batch.lasts)])
+        excess = (own - torch.maximum(first - UNDER_FIRST, following - UNDER_NEXT)).relu().square()
+        is_next = ids.roll(-1, dims=1) == self._model.size + torch.tensor(batch.rows).to(ids)[:, None]
+        return (torch.where(is_next, SHORTFALL_WEIGHT * (first - own).relu(), EXCESS_WEIGHT * excess) * mask).sum(dim=1)

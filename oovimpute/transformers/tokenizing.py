@@ -62,6 +62,11 @@ class Family:
     def encode(self, texts: list[str]) -> list[list[int]]:
         return [found.ids for found in self.plain.encode_batch_fast(texts, add_special_tokens=False)]
 
+    def encode_ending(self, text: str) -> list[int]:
+        """Return the ids of what follows a word. On its own, it might get a space before it."""
+        word, both = self.encode(["a", f"a{text}"])
+        return both[len(word) :]
+
     def decode(self, ids: list[int]) -> str:
         return self.plain.decode(ids)
 

@@ -62,6 +62,11 @@ class Text:
         return Corpus(vocabulary.words, numbers[self.ids], self.bounds)
 
 
+def in_old_ids(ids: list[int], pieces: list[list[int]], old_size: int) -> list[int]:
+    """Spell the new tokens among a `Text`'s ids with their pieces."""
+    return [piece for number in ids for piece in ([number] if number < old_size else pieces[number - old_size])]
+
+
 def greedy_pieces(form: str, known: dict[str, int]) -> list[int]:
     """Spell a form with the longest known tokens, from the left. What none of them spells is left out."""
     pieces, at = [], 0

@@ -9,7 +9,7 @@ from tiny_models import byte_level, numbered
 
 torch, hf = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
-from oovimpute.transformers import extend, filling, save, swap_tokenizer
+from oovimpute.transformers import extend, filling, refining, save, swap_tokenizer
 
 WORDS = ["jquery", "kubectl", "node.js", "heart attack"]
 RNG = np.random.default_rng(0)
@@ -143,6 +143,26 @@ def test_refining_brings_the_model_back_to_what_it_did(family, dtype, device):
         return torch.dist(*(own[:, -1] if family == "Qwen" else own.mean(dim=1) for own in ends))
 
     assert distance(0.5) < 0.9 * distance(0)
+
+
+def test_a_tied_token_is_predicted_where_its_pieces_were(monkeypatch):
+    tokenizer = make("Qwen")[1]
+    model = hf.Qwen2ForCausalLM(hf.Qwen2Config(vocab_size=len(tokenizer), **DECODER | {"hidden_size": 192}))
+    rng, optimiser = np.random.default_rng(0), torch.optim.Adam(model.parameters(), 0.002)
+    texts = [" ".join(rng.permutation([*rng.choice(list(letters[:8]), 8), "z jquery", "y jam"])) for _ in range(200)]
+    ids = torch.tensor(tokenizer(texts).input_ids)
+    for batch in ids.repeat(10, 1).split(32):
+        optimiser.zero_grad()
+        model(batch, labels=batch).loss.backward()
+        optimiser.step()
+
+    def chances(weight):
+        monkeypatch.setattr(refining, "SHORTFALL_WEIGHT", weight)
+        [token] = extend(larger := deepcopy(model), own := deepcopy(tokenizer), texts, ["jquery"]).ids
+        return [logits(larger, own.encode(text))[0, -1].softmax(0)[token] for text in ("a b z", "a b y", "z jquery")]
+
+    (plain, _, _), (due, other, again) = chances(0), chances(10)
+    assert (due > 1.2 * max(plain, other), again < 0.05) == (True, True)
 
 
 def test_the_labels_keep_their_language():
