@@ -1,32 +1,43 @@
-"""A weighted average of the models' matrices."""
+"""A weighted average of the models' calibrated matrices."""
 
 import numpy as np
 from scipy.optimize import nnls
 
-from competitions.common.folds import Prediction
-from competitions.quest.data import PARTS
+from competitions.common.folds import Prediction, out_of_fold
+from competitions.quest.calibration import calibrated, fit_curves, normal_scores
+from competitions.quest.pooling import like_columns, trust
 
-OWN_SHARE = 0.5  # Of a column's own weights. The rest is those of all columns of its kind, which are steadier.
+OWN_SHARE = 0.5  # At most, of a column's own weights. The rest is those of all columns like it, which are steadier.
 
 
 def fit_weights(members: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return (models, columns) weights that are never negative and add up to 1, from (models, rows, columns)."""
-    spread = labels.std(axis=0).clip(min=1e-9)
-    inputs, targets = (members - members.mean(axis=1, keepdims=True)) / spread, (labels - labels.mean(axis=0)) / spread
+    trusted = trust(labels)
+    scale = np.sqrt(trusted) / labels.std(axis=0).clip(min=1e-9)
+    inputs, targets = (members - members.mean(axis=1, keepdims=True)) * scale, (labels - labels.mean(axis=0)) * scale
 
-    def solve(columns: slice) -> np.ndarray:
+    def solve(columns: np.ndarray) -> np.ndarray:
         weights = nnls(inputs[:, :, columns].reshape(len(members), -1).T, targets[:, columns].ravel())[0] + 1e-9
         return weights[:, None] / weights.sum()
 
-    weights = OWN_SHARE * np.hstack([solve(slice(column, column + 1)) for column in range(labels.shape[1])])
-    for part in ("question", "answer"):
-        weights[:, PARTS[part]] += (1 - OWN_SHARE) * solve(PARTS[part])
+    shares = OWN_SHARE * trusted
+    weights = shares * np.hstack([solve(column) for column in np.arange(labels.shape[1])[:, None]])
+    for columns in like_columns(labels):
+        weights[:, columns] += (1 - shares[columns]) * solve(columns)
     return weights
 
 
 def blend(members: list[Prediction], labels: np.ndarray, folds: np.ndarray) -> tuple[Prediction, np.ndarray]:
-    """Blend each fold with weights from the other folds. Also return the mean weights."""
-    held, tests = (np.stack(part).astype(np.float64) for part in zip(*members, strict=True))
-    weights = np.stack([fit_weights(held[:, folds != f], labels[folds != f]) for f in range(folds.max() + 1)])
-    blended = Prediction(np.einsum("mrc,rmc->rc", held, weights[folds]), np.einsum("mfrc,fmc->frc", tests, weights))
-    return blended, weights.mean(axis=0)
+    """Blend each fold with curves and weights from the other folds. Also return the mean weights."""
+    numbers = range(folds.max() + 1)
+    scores = [out_of_fold(folds, [normal_scores(own.held[folds == fold]) for fold in numbers]) for own in members]
+    fits, all_weights = [], []
+    for fold in numbers:
+        inside = folds != fold
+        curves = [fit_curves(own[inside], labels[inside]) for own in scores]
+        held = np.stack(list(map(calibrated, scores, curves)))
+        test = np.stack(list(map(calibrated, (normal_scores(own.tests[fold]) for own in members), curves)))
+        all_weights.append(weights := fit_weights(held[:, inside], labels[inside]))
+        parts = {"held": held[:, ~inside], "test": test}
+        fits.append({name: np.einsum("mrc,mc->rc", values, weights) for name, values in parts.items()})
+    return Prediction.of_folds(folds, fits), np.mean(all_weights, axis=0)

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 import transformers
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from competitions.common.cache import Arrays, key_of
 from competitions.quest.truncation import padded, share_out
@@ -79,8 +80,20 @@ def encode(tokenizer: Any, texts: Sequence[Sequence[str]], max_tokens: int) -> A
     return {"tokens": tokens, "types": types.astype(np.int8), "owners": owners.astype(np.int8), "summary": summary}
 
 
+class _Float32Attention(TorchFunctionMode):
+    """torch's attention for CPUs trains much more slowly in bfloat16."""
+
+    def __torch_function__(self, function: Any, _: Any, arguments: Any = (), options: Any = None) -> Any:
+        if function is not nn.functional.scaled_dot_product_attention or not arguments[0].is_cpu:
+            return function(*arguments, **options or {})
+        with torch.autocast("cpu", enabled=False):
+            return function(*(own.float() for own in arguments[:3]), *arguments[3:], **options or {})
+
+
 class HiddenStates(nn.Module):
     """Every layer's weighted sums of its tokens: (batch, layers, sums, width)."""
+
+    mixes_on_cpu = True
 
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -91,7 +104,8 @@ class HiddenStates(nn.Module):
         mask = tokens > 0
         ids = torch.where(mask, tokens - 1, self.model.config.pad_token_id or 0)
         more = {"token_type_ids": types[:, : tokens.shape[1]]} if self.takes_types else {}
-        states = self.model(input_ids=ids, attention_mask=mask.long(), output_hidden_states=True, **more).hidden_states
+        with _Float32Attention():
+            states = self.model(ids, attention_mask=mask.long(), output_hidden_states=True, **more).hidden_states
         weights = weights[..., : tokens.shape[1]].float()
         weights = weights / weights.sum(dim=2, keepdim=True).clamp(min=1)
         return torch.stack([weights @ state for state in states], dim=1)

@@ -25,6 +25,7 @@ class Tuning:
     part: str  # Of the targets. The question's are predicted without the answer.
     schedule: training.Schedule
     as_published: bool = False  # The last four layers, one draw of dropout and one learning rate.
+    encoder_dropout: bool = True
 
 
 def encode_part(encoder: Encoder, frame: pd.DataFrame, part: str, max_tokens: int) -> Arrays:
@@ -37,11 +38,13 @@ class Tuned(nn.Module):
     def __init__(self, tuning: Tuning, features: int, targets: np.ndarray) -> None:
         super().__init__()
         self.encoder = states = HiddenStates(tuning.encoder.model())
+        self.encoder_dropout = tuning.encoder_dropout
         self.pool = LastFour() if tuning.as_published else LayerMix(states.layers, 2)
         width = states.width * (min(4, states.layers) if tuning.as_published else 2)
         self.output = Output(width + features, targets, 1 if tuning.as_published else DROPOUT_SAMPLES)
 
     def forward(self, tokens: Tensor, types: Tensor, summary: Tensor, features: Tensor) -> Tensor:
+        self.encoder.train(self.training and self.encoder_dropout)
         is_summary = torch.arange(tokens.shape[1], device=tokens.device) == summary[:, None]
         pooled = self.encoder(tokens, types, torch.stack([is_summary, tokens > 0], dim=1))
         return self.output(self.pool(pooled), FEATURE_SCALE * features)

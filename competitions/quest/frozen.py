@@ -13,7 +13,7 @@ from competitions.quest.encoders import Encoder, HiddenStates, encode
 TEXTS_PER_FIT, EDGE_TOKENS = 512, 32
 # A body tends to end in its question, and an answer to open with its verdict.
 POOLS = ("title", "body", "end of body", "answer", "start of answer")
-_SOURCES = [Path(__file__), Path(__file__).with_stem("encoders"), Path(training.__file__)]
+_SOURCES = [Path(__file__), Path(__file__).with_stem("encoders"), *training.SOURCES]
 
 
 def frozen_features(encoder: Encoder, data: Data, max_tokens: int, workers: Workers, device: str) -> Path:

@@ -76,8 +76,8 @@ def fit_finetuned(study: Study, workers: Workers, encoders: dict[str, Encoder]) 
     fits: dict[tuple[str, int, int], Fit] = {}
     for place, (name, encoder) in enumerate(encoders.items()):
         encoder = study.extended(encoder, study.arguments.add_tokens)
-        for part in (*SIDES, "all") if place < 2 else SIDES:
-            tuning = Tuning(encoder, part, profile.finetuning, study.arguments.as_published)
+        for part in (*SIDES, "all") if place < profile.joint_models else SIDES:
+            tuning = Tuning(encoder, part, profile.finetuning, study.arguments.as_published, profile.encoder_dropout)
             encoded = study.keep(encode_part(encoder, study.data.frame, part, profile.max_tokens))
             fits |= {
                 (f"{name}, {part}", *own): finetuning_fit(tuning, study.rows, encoded, *own, study.device)
@@ -85,4 +85,4 @@ def fit_finetuned(study: Study, workers: Workers, encoders: dict[str, Encoder]) 
             }
     done = _run(study, workers, "Fine-tuning", fits) if fits else {}
     joined = {f"{name}, 21 + 9": _side_by_side([done[f"{name}, {side}"] for side in SIDES]) for name in encoders}
-    return joined | {f"{name}, 30": done[f"{name}, all"] for name in list(encoders)[:2]}
+    return joined | {f"{name}, 30": done[f"{name}, all"] for name in list(encoders)[: profile.joint_models]}

@@ -31,7 +31,7 @@ def main() -> None:
         say(f"Wrote a submission from barely trained networks to {study.results}\n\n{workers.forecast}")
         return
     results.write_out_of_fold(study, models, blended)
-    study.write("errors.html", reports.error_analysis(study.data, blended.held.clip(0, 1)))
+    study.write("errors.html", reports.error_analysis(study.data, blended.held))
     study.write("results.md", tables := results.describe(study, models, blended, weights))
     say(f"Wrote submission.csv, oof.csv, results.md, exploration.html and errors.html to {study.out}\n")
     print(tables.partition("\n\n")[0])

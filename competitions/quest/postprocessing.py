@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
 
-from competitions.quest.scores import spearman
+from competitions.quest.pooling import like_columns, trust
+from competitions.quest.scores import quantiles, spearman
 
 EDGES = 61
 Way = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -23,14 +23,14 @@ def binned(predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def matched(predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """First place's way: give each column the labels' distribution."""
-    places = (_quantiles(predictions) * len(labels)).astype(int)
+    places = (quantiles(predictions) * len(labels)).astype(int)
     return _unless_constant(np.take_along_axis(np.sort(labels, axis=0), places, axis=0), predictions)
 
 
 def tied_ends(predictions: np.ndarray, labels: np.ndarray, power: float) -> np.ndarray:
     """Match smoothly, and tie only as many at each end as the labels have at theirs. A `power` above 1 ties fewer."""
-    quantiles, values = _quantiles(predictions), np.empty(predictions.shape)
-    for column, (own, known) in enumerate(zip(quantiles.T, labels.T, strict=True)):
+    places, values = quantiles(predictions), np.empty(predictions.shape)
+    for column, (own, known) in enumerate(zip(places.T, labels.T, strict=True)):
         levels, counts = np.unique(known, return_counts=True)
         shares = counts / len(known)
         smooth = 0.99 * np.interp(own, shares.cumsum() - shares / 2, levels) + 0.01 * np.interp(
@@ -43,10 +43,6 @@ def tied_ends(predictions: np.ndarray, labels: np.ndarray, power: float) -> np.n
 
 # All on the labels' scale, so that batches which chose differently can be scored together.
 WAYS: list[Way] = [matched, *(partial(tied_ends, power=power) for power in (1, 1.5, 2.5, 5, np.inf))]
-
-
-def _quantiles(values: np.ndarray) -> np.ndarray:
-    return (rankdata(values, axis=0) - 0.5) / len(values)
 
 
 def _unless_constant(values: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -63,8 +59,13 @@ def in_folds(way: Way, held: np.ndarray, labels: np.ndarray, folds: np.ndarray) 
 
 
 def choose_ways(held: np.ndarray, labels: np.ndarray) -> Way:
-    """Return the way that treats each column as was best for these rows."""
-    best = np.argmax([spearman(labels, way(held, labels)) for way in WAYS], axis=0)
+    """Return the way that treats each column as was best for these rows, in it and in the columns like it."""
+    scores, trusted = np.array([spearman(labels, way(held, labels)) for way in WAYS]), trust(labels)
+    votes = trusted * scores
+    for columns in like_columns(labels):
+        shared = np.average(scores[:, columns], axis=1, weights=trusted[columns], keepdims=True)
+        votes[:, columns] += (1 - trusted[columns]) * shared
+    best = votes.argmax(axis=0)
 
     def chosen(predictions: np.ndarray, known: np.ndarray) -> np.ndarray:
         return np.choose(best, [way(predictions, known) for way in WAYS]).clip(0, 1)

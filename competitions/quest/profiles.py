@@ -1,11 +1,12 @@
 """How much to run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from competitions.common.training import Schedule
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-FAMILIES = ("google-bert/bert-base-uncased", "FacebookAI/roberta-base", "xlnet/xlnet-base-cased")
+MPNET, ROBERTA = "sentence-transformers/all-mpnet-base-v2", "FacebookAI/roberta-base"
+FAMILIES = ("google-bert/bert-base-uncased", ROBERTA, "xlnet/xlnet-base-cased")
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,18 @@ class Profile:
     baselines: Schedule
     max_tokens: int  # Of an encoder's input.
     frozen: tuple[str, ...]
-    finetuned: tuple[str, ...]  # Each gets a question model and an answer model. The first two also get a joint one.
+    finetuned: tuple[str, ...]  # Each gets a question model and an answer model.
     finetuning: Schedule
+    joint_models: int = 2  # The first of those also get one for all the targets.
+    encoder_dropout: bool = True  # It takes over half of a CPU's time.
 
 
+_QUICK = Profile(5, 1, 96, 100, 48, Schedule(4, 32, 0.004), 256, (MINILM,), (), Schedule(2, 8, 1e-4), 0, False)
 PROFILES = {
     "smoke": Profile(
         2, 1, 16, 24, 16, Schedule(6, 16, 0.01), 40, ("bert",), ("bert", "roberta", "xlnet"), Schedule(8, 16, 0.004)
     ),
-    "quick": Profile(5, 1, 96, 100, 48, Schedule(4, 32, 0.004), 256, (MINILM,), (), Schedule(3, 8, 1e-4)),
+    "quick": _QUICK,
+    "medium": replace(_QUICK, frozen=(MINILM, MPNET, ROBERTA), finetuned=(MINILM,)),
     "full": Profile(5, 1, 256, 300, 128, Schedule(6, 32, 0.002), 512, (MINILM,), FAMILIES, Schedule(3, 4, 2e-5)),
 }

@@ -54,7 +54,7 @@ def write_submission(study: Study, blended: Prediction) -> None:
 
 
 def write_out_of_fold(study: Study, models: Models, blended: Prediction) -> None:
-    _write_table(study, "oof.csv", study.data.train, blended.held.clip(0, 1))
+    _write_table(study, "oof.csv", study.data.train, blended.held)
     save_arrays(
         study.out / "oof_members.npz", {name: own.held for name, own in models.items()} | {"folds": study.folds}
     )

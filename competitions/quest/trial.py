@@ -76,7 +76,7 @@ def main() -> None:
     for source in study.profile.finetuned or [MINILM]:
         encoder = study.extended(study.encoder(source), arguments.add_tokens)
         schedule = replace(study.profile.finetuning, epochs=arguments.epochs or study.profile.finetuning.epochs)
-        tuning = Tuning(encoder, arguments.part, schedule, arguments.as_published)
+        tuning = Tuning(encoder, arguments.part, schedule, arguments.as_published, study.profile.encoder_dropout)
         rows += (one_fold if arguments.check == "fold" else speed)(study, tuning)
     timed = [
         "rows a second",

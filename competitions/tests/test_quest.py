@@ -223,10 +223,32 @@ def test_what_is_fitted_on_predictions_never_sees_the_labels_that_score_it():
     flipped = np.where((own == 0)[:, None], 1 - labels, labels)
     (blended, weights), (other, _) = (blending.blend(members, truth, own) for truth in (labels, flipped))
     assert ((blended.held == other.held).all(axis=1) == (own == 0)).all()
-    assert weights[0].min() > 0.9
+    assert weights[0].min() > 0.75
     treated, other = (postprocessing.chosen_in_folds(blended.held, truth, own) for truth in (labels, flipped))
     assert ((treated == other).all(axis=1) == (own == 0)).all()
     assert scores.mean_spearman(labels, treated) > scores.mean_spearman(labels, blended.held) + 0.2
+
+
+def test_the_model_that_ranks_best_gets_the_weight_whatever_its_scale():
+    random, own = np.random.default_rng(0), np.arange(1500) % 3
+    truth = random.standard_normal((1500, 30))
+    labels, linear = (truth > 1.6).astype(float), truth + 0.3 * random.standard_normal(truth.shape)
+    curved = 1 / (1 + np.exp(6 - 3 * (linear + 0.4 * random.standard_normal(truth.shape))))
+    members = [folds.Prediction(held, np.stack([held[:50]] * 3)) for held in (linear / 99, curved)]
+    blended, weights = blending.blend(members, labels, own)
+    assert weights[0].min() > 0.7
+    assert scores.mean_spearman(linear[:50], blended.test) > 0.97
+
+
+def test_a_few_rows_dont_choose_their_columns_post_processing():
+    """The first column's three rows are ranked in the middle, which alone would speak for tying nothing."""
+    random = np.random.default_rng(0)
+    truth = random.standard_normal((2000, 30))
+    labels, held = (truth > 1.5).astype(float), scores.quantiles(truth + 0.1 * random.standard_normal(truth.shape))
+    labels[:, 0] = np.isin(np.arange(2000), np.argsort(held[:, 0])[1300:1303])
+    alone = np.argmax([scores.spearman(labels, way(held, labels))[0] for way in postprocessing.WAYS])
+    treated = postprocessing.choose_ways(held, labels)(held, labels)
+    assert (alone, np.mean(treated[:, 0] == 0) > 0.99) == (len(postprocessing.WAYS) - 1, True)
 
 
 @pytest.mark.parametrize(

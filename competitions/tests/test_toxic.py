@@ -14,6 +14,7 @@ torch, pd = pytest.importorskip("torch"), pytest.importorskip("pandas")
 pytest.importorskip("lightgbm")
 roc_auc_score = pytest.importorskip("sklearn.metrics").roc_auc_score
 
+import oovimpute
 from competitions.common import cache, folds, gru, training
 from competitions.toxic import data, ensemble, fitting, generated, networks, profiles, scores, text
 from oovimpute import OovImputeError
@@ -78,10 +79,25 @@ def test_shuffled_labels_miss_the_cache_and_score_by_chance(smoke, kaggle, tmp_p
     assert final_score(tmp_path, kaggle / "train.csv") == pytest.approx(0.5, abs=0.05)
 
 
-def test_the_comparison_shows_what_zeros_lose_on_disguises(smoke):
-    log = subprocess.check_output(command(smoke[0], script="compare.py"), text=True)
-    won_back = {arm: int(share) for arm, share in re.findall(r"^\| (\w+) .* (-?\d+)% +\|$", log, re.MULTILINE)}
-    assert (won_back["zeros"], won_back["noise"] < 25, won_back["blend"] > 70) == (0, True, True)
+def test_the_comparison_shows_what_zeros_lose_on_disguises(smoke, tmp_path):
+    cues = oovimpute.load(smoke[0] / "generated/generated.vec").words[:24]
+    (tmp_path / "pairs.tsv").write_text("".join(f"{word.upper()}{word[-1] * 3}\t{word}\n" for word in cues))
+    options = "--disguises", tmp_path / "pairs.tsv"
+    log = subprocess.check_output(command(smoke[0], *options, script="compare.py"), text=True)
+    found = {line[2:8]: [float(x) for x in re.findall(r"\| (\d\.\d+)", line)] for line in log.splitlines()}
+    for zeros, noise, _, blend in (found["genera"], found["people"]):
+        lost = found["as wri"][0] - zeros
+        assert (lost > 0.03, noise - zeros < 0.25 * lost, blend - zeros > 0.7 * lost) == (True, True, True)
+
+
+def test_peoples_disguises_replace_whole_words_and_are_tokenised_as_written():
+    pairs = [("ID1OT", "idiot"), ("l o", "Lo")]
+    assert text.rewritten(["Idiot, idiots! lo"], pairs) == ["ID1OT, idiots! l o"]
+    ids, corpus = {"a": 1}, oovimpute.read_corpus(["b a b c", "", "a"])
+    assert (text.rows_of_ids(corpus, ids, 3).tolist(), ids) == (
+        [[2, 1, 2], [0] * 3, [1, 0, 0]],
+        {"a": 1, "b": 2, "c": 3},
+    )
 
 
 def test_without_data_it_says_what_to_do_in_two_lines(tmp_path):

@@ -1,6 +1,6 @@
 """Does imputation help? One network, with the missing words filled in four ways, over paired seeds.
 
-python competitions/toxic/compare.py --data DIR --vectors glove.840B.300d.txt
+python competitions/toxic/compare.py --data DIR --vectors glove.840B.300d.txt --disguises pairs.tsv
 """
 
 import sys
@@ -12,68 +12,80 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 import numpy as np
 
 import oovimpute
+from competitions.common.cache import Arrays
+from competitions.common.embeddings import Embeddings
 from competitions.common.folds import out_of_fold
 from competitions.common.options import markdown_table, run, say
-from competitions.common.workers import Workers
+from competitions.toxic import text
 from competitions.toxic.fitting import Task, network_fit
 from competitions.toxic.scores import mean_auc, paired_difference
 from competitions.toxic.study import Study, toxic_parser
+from oovimpute.corpus.corrections import read_corrections
 
 NETWORK, FEWEST_SEEDS = "CapsuleNet", 3
 ARMS = {"zeros": "zeros", "noise": "random", "nearest": "nearest", "blend": "blend"}  # The library's methods.
+DISGUISED = 0.5  # The share of the words that get a generated disguise.
 
 Logits = dict[tuple[str, str], list[np.ndarray]]  # By arm and by kind of comments, for each seed.
 
 
-def fit_arms(study: Study, workers: Workers) -> Logits:
+def disguise(study: Study, pairs: list[tuple[str, str]]) -> tuple[list[str], Arrays]:
+    """Return all the words, and the training comments in each kind of disguise."""
+    count, ids = len(study.data.labels), {word: number for number, word in enumerate(study.text.words, 1)}
+    unseen, random = study.text.spellings[:, text.SPELLINGS // 2 :], np.random.default_rng(0)
+    variants = {"generated disguises": text.disguised(study.text.tokens[:count], unseen, DISGUISED, random)}
+    if pairs:
+        corpus = oovimpute.read_corpus(text.rewritten(study.data.texts[:count], pairs), lowercase=True)
+        variants["people's disguises"] = text.rows_of_ids(corpus, ids, study.profile.max_words)
+    return list(ids), variants
+
+
+def fit_arms(study: Study, words: list[str], variants: Arrays) -> Logits:
     seeds, folds, fits = range(max(study.profile.seeds, FEWEST_SEEDS)), range(study.profile.folds), {}
+    embeddings, kept = Embeddings(study.text.corpus, words, study.cache, study.profile.local_dim), study.keep(variants)
     for arm, method in ARMS.items():
-        matrix = study.embeddings.pretrained(study.vectors[0], method)
+        matrix = embeddings.pretrained(study.vectors[0], method)
         for seed, fold in product(seeds, folds):
-            task = Task(NETWORK, matrix, study.profile.recipe, fold, seed, test_on_disguises=True)
+            task = Task(NETWORK, matrix, study.profile.recipe, fold, seed, variants=kept)
             fits[arm, seed, fold] = network_fit(study.rows, task, study.device)
-    done = workers.run("Every way to fill", fits)
+    with study.workers() as workers:
+        done = workers.run("Every way to fill", fits)
     return {
         (arm, kind): [out_of_fold(study.folds, [done[arm, seed, fold][kind] for fold in folds]) for seed in seeds]
-        for arm, kind in product(ARMS, ["held", "disguised"])
+        for arm, kind in product(ARMS, ["held", *variants])
     }
 
 
-def describe(study: Study, logits: Logits) -> str:
+def describe(study: Study, logits: Logits, kinds: list[str]) -> str:
     labels, words = study.data.labels, study.text.words
     missing = np.append(False, oovimpute.load(study.vectors[0], words=words).rows(words) < 0)
     gapped, every = missing[study.text.tokens[: len(labels)]].any(axis=1), np.ones(len(labels), bool)
-    columns = {
-        "all rows": ("held", every),
-        f"rows with missing words ({gapped.mean():.0%})": ("held", gapped),
-        "disguised after training": ("disguised", every),
-    }
-
-    def score(arm: str, kind: str, rows: np.ndarray) -> float:
-        return float(np.mean([mean_auc(labels[rows], own[rows]) for own in logits[arm, kind]]))
+    cases = {"as written": ("held", every), f"those with missing words ({gapped.mean():.0%})": ("held", gapped)}
+    cases |= {kind: (kind, every) for kind in kinds}
 
     def cell(arm: str, kind: str, rows: np.ndarray) -> str:
+        ours, zeros = ([own[rows] for own in logits[name, kind]] for name in (arm, "zeros"))
+        score = f"{np.mean([mean_auc(labels[rows], own) for own in ours]):.4f}"
         if arm == "zeros":
-            return f"{score(arm, kind, rows):.4f}"
-        gain, margin = paired_difference(
-            labels[rows], *([own[rows] for own in logits[a, kind]] for a in (arm, "zeros"))
-        )
-        return f"{score(arm, kind, rows):.4f} ({gain:+.4f} ± {margin:.4f})"
+            return score
+        gain, margin = paired_difference(labels[rows], ours, zeros)
+        return f"{score} ({gain:+.4f} ± {margin:.4f})"
 
-    floor = score("zeros", "disguised", every)
-    lost = score("zeros", "held", every) - floor
-    won = {arm: f"{(score(arm, 'disguised', every) - floor) / lost:.0%}" if lost > 0 else "" for arm in ARMS}
-    rows = [[arm, *(cell(arm, *column) for column in columns.values()), won[arm]] for arm in ARMS]
+    rows = [[name, *(cell(arm, *case) for arm in ARMS)] for name, case in cases.items()]
     note = "In brackets: the gain over zeros, with a paired 95% interval over rows and seeds.\n"
-    return markdown_table(["out-of-fold AUC", *columns, "loss won back"], rows) + "\n" + note
+    return markdown_table(["out-of-fold AUC", *ARMS], rows) + "\n" + note
 
 
 def main() -> None:
-    study = Study(toxic_parser(__doc__).parse_args())
+    parser = toxic_parser(__doc__)
+    parser.add_argument("--disguises", type=Path, metavar="FILE", help="pairs of a disguise and its word, to score too")
+    arguments = parser.parse_args()
+    pairs = read_corrections(arguments.disguises, "utf-8")[0] if arguments.disguises else []
+    study = Study(arguments)
     if len(study.vectors) != 1:
         raise oovimpute.OovImputeError("the comparison needs one file of pretrained vectors: --vectors FILE")
-    with study.workers() as workers:
-        results = describe(study, fit_arms(study, workers))
+    words, variants = disguise(study, pairs)
+    results = describe(study, fit_arms(study, words, variants), list(variants))
     study.write("comparison.md", results)
     say(f"Wrote comparison.md to {study.out}\n\n{results}")
 

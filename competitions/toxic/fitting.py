@@ -15,7 +15,7 @@ from competitions.toxic.profiles import Recipe
 from competitions.toxic.scores import mean_auc
 from competitions.toxic.text import SPELLINGS, disguised
 
-TRAINING_DISGUISES, TEST_DISGUISES = 0.15, 0.5  # Shares of the words.
+TRAINING_DISGUISES = 0.15  # A share of the words.
 USUAL_EPOCHS = 7  # Where early stopping comes, for a trial's forecast.
 _HERE = Path(__file__)
 _SOURCES = [*training.SOURCES, *(_HERE.with_stem(name) for name in ("fitting", "networks", "text", "scores"))]
@@ -30,7 +30,7 @@ class Task:
     seed: int
     pseudo_labels: np.ndarray | None = None  # Logits for the test comments.
     train_on_disguises: bool = False
-    test_on_disguises: bool = False
+    variants: Path | None = None  # Other spellings of the training comments, to predict in place of the test's.
 
 
 def network_fit(rows: Path, task: Task, device: str) -> Fit:
@@ -73,18 +73,12 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
             history.append([mean_auc(labels[part], scored(part)) for part in (watched, held)])
             best_epoch = int(np.argmax([scores[0] for scores in history]))
             best = deepcopy(network.state_dict()) if best_epoch == epoch else best
-            if (
-                epoch + 1 == USUAL_EPOCHS
-                if recipe.schedule.is_trial
-                else epoch - best_epoch >= recipe.schedule.patience
-            ):
+            has_stalled = epoch - best_epoch >= recipe.schedule.patience
+            if epoch + 1 == USUAL_EPOCHS if recipe.schedule.is_trial else has_stalled:
                 break
     if best is not None:
         network.load_state_dict(best)
 
-    other = {"test": test}
-    if task.test_on_disguises:  # The same disguises for every fit of this fold.
-        spellings = data["spellings"][:, SPELLINGS // 2 :]
-        other = {"disguised": disguised(tokens[held], spellings, TEST_DISGUISES, np.random.default_rng(task.fold))}
+    other = {"test": test} if task.variants is None else {k: v[held] for k, v in load_arrays(task.variants).items()}
     predictions = {name: training.predict(network, (part,)) for name, part in other.items()}
     return predictions | {"held": scored(held), "history": np.array(history)}

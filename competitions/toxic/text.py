@@ -1,5 +1,6 @@
 """Comments as rows of word ids, and disguised spellings of their words."""
 
+import re
 from dataclasses import dataclass
 from random import Random
 
@@ -21,18 +22,30 @@ class Text:
 
 
 def encode(texts: list[str], max_words: int) -> Text:
-    corpus = oovimpute.read_corpus(texts, lowercase=True)
-    lengths = np.diff(corpus.bounds).clip(max=max_words)
-    inside = np.arange(max_words) < lengths[:, None]
-    tokens = np.zeros(inside.shape, np.int32)
-    tokens[inside] = 1 + corpus.ids[(corpus.bounds[:-1, None] + np.arange(max_words))[inside]]
-
-    dice, ids = Random(0), {word: number for number, word in enumerate(corpus.words, 1)}
+    corpus, dice, ids = oovimpute.read_corpus(texts, lowercase=True), Random(0), dict[str, int]()
+    tokens = rows_of_ids(corpus, ids, max_words)
     spellings = np.tile(np.arange(len(ids) + 1, dtype=np.int32)[:, None], SPELLINGS)
     for number, (word, count) in enumerate(zip(corpus.words, corpus.counts, strict=True), 1):
         if count >= FEWEST_OCCURRENCES and len(word) >= FEWEST_LETTERS and word.isalpha():
             spellings[number] = [ids.setdefault(_disguise(word, dice), len(ids) + 1) for _ in range(SPELLINGS)]
     return Text(corpus, list(ids), tokens, spellings)
+
+
+def rows_of_ids(corpus: oovimpute.Corpus, ids: dict[str, int], max_words: int) -> np.ndarray:
+    """Return each document's first words. Those that `ids` lacks are added to it."""
+    numbers = np.array([ids.setdefault(word, len(ids) + 1) for word in corpus.words])
+    inside = np.arange(max_words) < np.diff(corpus.bounds)[:, None]
+    tokens = np.zeros(inside.shape, np.int32)
+    tokens[inside] = numbers[corpus.ids[(corpus.bounds[:-1, None] + np.arange(max_words))[inside]]]
+    return tokens
+
+
+def rewritten(texts: list[str], pairs: list[tuple[str, str]]) -> list[str]:
+    """Swap each word that is meant in one of the (written, meant) pairs for one of the ways it was written."""
+    dice, ways = Random(0), dict[str, list[str]]()
+    for written, meant in pairs:
+        ways.setdefault(meant.lower(), []).append(written)
+    return [re.sub(r"\w+", lambda word: dice.choice(ways.get(word[0].lower(), [word[0]])), text) for text in texts]
 
 
 def _disguise(word: str, dice: Random) -> str:
