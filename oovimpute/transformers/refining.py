@@ -22,6 +22,7 @@ POOLED_WEIGHT, FIRST_WEIGHT = 5.0, 0.1  # Of a bare encoder's mean state and its
 # A tied token's logit should stay this far under its first piece's, or else under that of the token that does follow.
 UNDER_FIRST, UNDER_NEXT, EXCESS_WEIGHT = 2.0, 6.0, 0.02
 SHORTFALL_WEIGHT = 0.1  # But where the word comes next, its logit should reach its first piece's.
+MOST_PADDING = 150  # Tokens. Another batch costs about as much.
 MEASURED = 3  # Passages of each token that are kept back, to measure its drift on.
 LOSS_SCALE = 64  # Keeps float16 gradients from vanishing.
 
@@ -88,7 +89,7 @@ class Refiner:
 
     def _batches(self, passages: list[Passage], active: set[int]) -> Iterator[Batch]:
         laid_out = sorted((self._lay_out(passage, active) for passage in passages), key=lambda own: len(own[1]))
-        for span in spans(len(laid_out), BATCH_TOKENS * len(laid_out) // sum(len(own[1]) for own in laid_out)):
+        for span in _batch_spans([len(own[1]) for own in laid_out]):
             new, old, firsts, lasts, weights, rows = zip(*laid_out[span], strict=True)
             pad, wide = self._model.padded, pad_sequence(list(map(torch.tensor, weights)), batch_first=True)
             yield Batch(pad(new), pad(old), pad(firsts)[0], pad(lasts)[0], wide.to(self._model.device), list(rows))
@@ -140,3 +141,12 @@ class Refiner:
         excess = (own - torch.maximum(first - UNDER_FIRST, following - UNDER_NEXT)).relu().square()
         is_next = ids.roll(-1, dims=1) == self._model.size + torch.tensor(batch.rows).to(ids)[:, None]
         return (torch.where(is_next, SHORTFALL_WEIGHT * (first - own).relu(), EXCESS_WEIGHT * excess) * mask).sum(dim=1)
+
+
+def _batch_spans(lengths: list[int]) -> Iterator[slice]:
+    """Cut rising lengths into batches. A few words' passages would fit in one, but half of it would be padding."""
+    for span in spans(len(lengths), BATCH_TOKENS * len(lengths) // sum(lengths)):
+        own = np.array(lengths[span])
+        saved = np.arange(1, len(own) + 1) * (own[-1] - own)  # By a cut after each.
+        cut = span.start + int(saved.argmax()) + 1
+        yield from [slice(span.start, cut), slice(cut, span.stop)] if saved.max() > MOST_PADDING else [span]
