@@ -189,6 +189,20 @@ def test_a_word_that_the_corpus_lacks_is_refined_too():
         assert 0 < usual < brief
 
 
+def test_a_chat_models_words_are_also_refined_in_the_users_turn(monkeypatch):
+    (model, tokenizer), prompts = make("Qwen"), []
+    tokenizer.chat_template = "a long system prompt [u]{{ messages[0].content }}[a]"
+    generate = model.generate
+
+    def record(ids, *arguments, attention_mask):
+        prompts.extend(tokenizer.decode(row[mask > 0]) for row, mask in zip(ids, attention_mask, strict=True))
+        return generate(ids, *arguments, attention_mask=attention_mask)
+
+    monkeypatch.setattr(model, "generate", record)
+    extend(model, tokenizer, TEXTS, ["nginx"])
+    assert {"[u]Can you define nginx?[a]", "The term nginx refers to"} <= set(prompts)
+
+
 def test_a_pick_that_stays_bad_gives_way_to_the_next(monkeypatch):
     texts, refine = (
         [f"{a} jquery {'kubectl' * (a < 'm')} {'nginx' * (a < 'g')}" for a in letters],
