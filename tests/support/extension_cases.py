@@ -2,9 +2,10 @@
 
 from functools import cache
 
-import torch
-import transformers as hf
+import pytest
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
+
+torch, hf = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
 KINDS = ["wordpiece", "bytelevel", "unigram", "sentencepiece-bpe"]
 WORDS = ["kubectl", "jquery", "naïveté"]
