@@ -3,9 +3,10 @@
 from functools import cache
 
 import pytest
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 torch, hf = pytest.importorskip("torch"), pytest.importorskip("transformers")
+
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 KINDS = ["wordpiece", "bytelevel", "unigram", "sentencepiece-bpe"]
 WORDS = ["kubectl", "jquery", "naïveté"]
