@@ -9,7 +9,7 @@ from competitions.common.folds import Prediction, average, join_folds
 from competitions.common.workers import Fit, Workers
 from competitions.quest.baselines import BASELINES, baseline_fit
 from competitions.quest.encoders import Encoder
-from competitions.quest.finetuning import Tuning, encode_part, finetuning_fit
+from competitions.quest.finetuning import encode_part, finetuning_fit
 from competitions.quest.frozen import frozen_features
 from competitions.quest.light_head import head_fit
 from competitions.quest.ridge import ridge_fit
@@ -75,9 +75,9 @@ def fit_finetuned(study: Study, workers: Workers, encoders: dict[str, Encoder]) 
     profile = study.profile
     fits: dict[tuple[str, int, int], Fit] = {}
     for place, (name, encoder) in enumerate(encoders.items()):
-        encoder = study.extended(encoder, study.arguments.add_tokens)
+        encoder = study.extended(encoder)
         for part in (*SIDES, "all") if place < profile.joint_models else SIDES:
-            tuning = Tuning(encoder, part, profile.finetuning, study.arguments.as_published, profile.encoder_dropout)
+            tuning = study.tuning(encoder, part)
             encoded = study.keep(encode_part(encoder, study.data.frame, part, profile.max_tokens))
             fits |= {
                 (f"{name}, {part}", *own): finetuning_fit(tuning, study.rows, encoded, *own, study.device)

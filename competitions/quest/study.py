@@ -17,6 +17,7 @@ from competitions.quest.baselines import encode_words
 from competitions.quest.data import TEXTS, read_data
 from competitions.quest.encoders import Encoder
 from competitions.quest.features import describe_rows, read_extras
+from competitions.quest.finetuning import Tuning
 from competitions.quest.generated import write_generated, write_tiny_model
 from competitions.quest.profiles import PROFILES
 
@@ -78,14 +79,17 @@ class Study(BaseStudy):
             source = write_tiny_model(source, self.out / "generated")
         return Encoder.open(source)
 
-    def extended(self, encoder: Encoder, tokens: int | None) -> Encoder:
+    def tuning(self, encoder: Encoder, part: str) -> Tuning:
+        return Tuning(encoder, part, self.profile.finetuning, self.arguments.as_published, self.profile.encoder_dropout)
+
+    def extended(self, encoder: Encoder) -> Encoder:
         """Return a copy with the words that shorten this text most as tokens of their own. No label plays a part."""
-        if tokens is None:
+        if (tokens := self.arguments.add_tokens) is None:
             return encoder
         texts = list(dict.fromkeys(text for column in self.texts[: len(TEXTS)] for text in column))
-        folder = self.cache / key_of(encoder.fingerprint, texts, tokens, self.embeddings.key)
+        folder = self.cache / key_of(encoder.fingerprint, texts, tokens, self.embeddings.key, self.device)
         if not folder.exists():
-            model, tokenizer = encoder.model(), encoder.tokenizer()
+            model, tokenizer = encoder.model().to(self.device), encoder.tokenizer()
             say(f"{encoder.source}: {oovimpute.transformers.extend(model, tokenizer, texts, tokens=tokens)}")
             with tempfile.TemporaryDirectory(dir=self.cache) as draft:
                 model.save_pretrained(Path(draft, "model"))

@@ -74,9 +74,8 @@ def main() -> None:
     parser.add_argument("--steps", type=positive, default=8, help="to time")
     study, rows = Study(arguments := parser.parse_args()), []
     for source in study.profile.finetuned or [MINILM]:
-        encoder = study.extended(study.encoder(source), arguments.add_tokens)
-        schedule = replace(study.profile.finetuning, epochs=arguments.epochs or study.profile.finetuning.epochs)
-        tuning = Tuning(encoder, arguments.part, schedule, arguments.as_published, study.profile.encoder_dropout)
+        tuning = study.tuning(study.extended(study.encoder(source)), arguments.part)
+        tuning = replace(tuning, schedule=replace(tuning.schedule, epochs=arguments.epochs or tuning.schedule.epochs))
         rows += (one_fold if arguments.check == "fold" else speed)(study, tuning)
     timed = [
         "rows a second",

@@ -93,11 +93,9 @@ def test_the_comparison_shows_what_zeros_lose_on_disguises(smoke, tmp_path):
 def test_peoples_disguises_replace_whole_words_and_are_tokenised_as_written():
     pairs = [("ID1OT", "idiot"), ("l o", "Lo")]
     assert text.rewritten(["Idiot, idiots! lo"], pairs) == ["ID1OT, idiots! l o"]
-    ids, corpus = {"a": 1}, oovimpute.read_corpus(["b a b c", "", "a"])
-    assert (text.rows_of_ids(corpus, ids, 3).tolist(), ids) == (
-        [[2, 1, 2], [0] * 3, [1, 0, 0]],
-        {"a": 1, "b": 2, "c": 3},
-    )
+    ids = {"a": 1}
+    assert text.rows_of_ids(["b A b c", "", "a"], ids, 3)[1].tolist() == [[2, 1, 2], [0] * 3, [1, 0, 0]]
+    assert ids == {"a": 1, "b": 2, "c": 3}
 
 
 def test_without_data_it_says_what_to_do_in_two_lines(tmp_path):
@@ -179,7 +177,7 @@ def test_folds_share_out_rare_labels():
 def test_a_fit_never_depends_on_the_labels_that_score_it(kaggle, tmp_path, patience):
     read = data.read_data(kaggle, 3)
     encoded, own = text.encode(read.texts, 20), folds.stratified_folds(read.labels, 3)
-    matrix = np.random.default_rng(0).standard_normal((len(encoded.words) + 1, 8), np.float32)
+    matrix = np.random.default_rng(0).standard_normal((len(encoded.ids) + 1, 8), np.float32)
     cache.save_arrays(tmp_path / "matrix.npz", {"matrix": matrix})
     recipe = profiles.Recipe(training.Schedule(4, 64, 0.02, patience), 0.05, 0.5)
 

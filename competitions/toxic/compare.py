@@ -13,7 +13,6 @@ import numpy as np
 
 import oovimpute
 from competitions.common.cache import Arrays
-from competitions.common.embeddings import Embeddings
 from competitions.common.folds import out_of_fold
 from competitions.common.options import markdown_table, run, say
 from competitions.toxic import text
@@ -29,20 +28,20 @@ DISGUISED = 0.5  # The share of the words that get a generated disguise.
 Logits = dict[tuple[str, str], list[np.ndarray]]  # By arm and by kind of comments, for each seed.
 
 
-def disguise(study: Study, pairs: list[tuple[str, str]]) -> tuple[list[str], Arrays]:
-    """Return all the words, and the training comments in each kind of disguise."""
-    count, ids = len(study.data.labels), {word: number for number, word in enumerate(study.text.words, 1)}
+def disguise(study: Study, pairs: list[tuple[str, str]]) -> tuple[dict[str, int], Arrays]:
+    """Return the ids of all the words, and the training comments in each kind of disguise."""
+    count, ids = len(study.data.labels), dict(study.text.ids)
     unseen, random = study.text.spellings[:, text.SPELLINGS // 2 :], np.random.default_rng(0)
     variants = {"generated disguises": text.disguised(study.text.tokens[:count], unseen, DISGUISED, random)}
     if pairs:
-        corpus = oovimpute.read_corpus(text.rewritten(study.data.texts[:count], pairs), lowercase=True)
-        variants["people's disguises"] = text.rows_of_ids(corpus, ids, study.profile.max_words)
-    return list(ids), variants
+        rewritten = text.rewritten(study.data.texts[:count], pairs)
+        variants["people's disguises"] = text.rows_of_ids(rewritten, ids, study.profile.max_words)[1]
+    return ids, variants
 
 
-def fit_arms(study: Study, words: list[str], variants: Arrays) -> Logits:
+def fit_arms(study: Study, ids: dict[str, int], variants: Arrays) -> Logits:
     seeds, folds, fits = range(max(study.profile.seeds, FEWEST_SEEDS)), range(study.profile.folds), {}
-    embeddings, kept = Embeddings(study.text.corpus, words, study.cache, study.profile.local_dim), study.keep(variants)
+    embeddings, kept = study.embeddings(ids), study.keep(variants)
     for arm, method in ARMS.items():
         matrix = embeddings.pretrained(study.vectors[0], method)
         for seed, fold in product(seeds, folds):
@@ -56,12 +55,12 @@ def fit_arms(study: Study, words: list[str], variants: Arrays) -> Logits:
     }
 
 
-def describe(study: Study, logits: Logits, kinds: list[str]) -> str:
-    labels, words = study.data.labels, study.text.words
+def describe(study: Study, logits: Logits) -> str:
+    labels, words = study.data.labels, list(study.text.ids)
     missing = np.append(False, oovimpute.load(study.vectors[0], words=words).rows(words) < 0)
     gapped, every = missing[study.text.tokens[: len(labels)]].any(axis=1), np.ones(len(labels), bool)
     cases = {"as written": ("held", every), f"those with missing words ({gapped.mean():.0%})": ("held", gapped)}
-    cases |= {kind: (kind, every) for kind in kinds}
+    cases |= {kind: (kind, every) for _, kind in logits if kind != "held"}
 
     def cell(arm: str, kind: str, rows: np.ndarray) -> str:
         ours, zeros = ([own[rows] for own in logits[name, kind]] for name in (arm, "zeros"))
@@ -84,8 +83,7 @@ def main() -> None:
     study = Study(arguments)
     if len(study.vectors) != 1:
         raise oovimpute.OovImputeError("the comparison needs one file of pretrained vectors: --vectors FILE")
-    words, variants = disguise(study, pairs)
-    results = describe(study, fit_arms(study, words, variants), list(variants))
+    results = describe(study, fit_arms(study, *disguise(study, pairs)))
     study.write("comparison.md", results)
     say(f"Wrote comparison.md to {study.out}\n\n{results}")
 

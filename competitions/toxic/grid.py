@@ -27,7 +27,8 @@ Grid = dict[Cell, Prediction]
 
 def make_embeddings(study: Study) -> dict[str, Path]:
     """Return each embedding's matrix, the pretrained ones first."""
-    return study.embeddings.all(study.vectors) | {"local": study.embeddings.local()}
+    embeddings = study.embeddings(study.text.ids)
+    return embeddings.all(study.vectors) | {"local": embeddings.local()}
 
 
 def fit_published(study: Study, workers: Workers, matrices: dict[str, Path]) -> tuple[Grid, list[np.ndarray]]:

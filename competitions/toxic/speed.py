@@ -23,7 +23,7 @@ def main() -> None:
     groups = training.typical_batches(text.tokens[: len(labels)], batch, COMMENTS // batch)
     padded = [((text.tokens[rows],), labels[rows]) for rows in groups]
     grouped = [(training.take((text.tokens,), rows), labels[rows]) for rows in groups]
-    matrix, rows = 0.35 * torch.randn(len(text.words) + 1, DIM), []
+    matrix, rows = 0.35 * torch.randn(len(text.ids) + 1, DIM), []
     for name in NETWORKS:
         network = Classifier(name, matrix, recipe.width).to(study.device)
         step = training.Stepper(network, training.nadam(network, 1e-3))

@@ -37,4 +37,6 @@ class Study(BaseStudy):
         self.text = text = encode(self.data.texts, self.profile.max_words)
         rows = {"tokens": text.tokens, "spellings": text.spellings, "labels": self.data.labels, "folds": self.folds}
         self.rows = self.keep(rows)
-        self.embeddings = Embeddings(text.corpus, text.words, self.cache, self.profile.local_dim)
+
+    def embeddings(self, ids: dict[str, int]) -> Embeddings:
+        return Embeddings(self.text.corpus, list(ids), self.cache, self.profile.local_dim)

@@ -16,28 +16,29 @@ _DIGITS = str.maketrans("aeiost", "431057")
 @dataclass(frozen=True)
 class Text:
     corpus: oovimpute.Corpus
-    words: list[str]  # Word `i` has id `i + 1`: the corpus's words, then their disguises. Id 0 is padding.
+    ids: dict[str, int]  # From 1: the corpus's words, then their disguises. Id 0 is padding.
     tokens: np.ndarray
     spellings: np.ndarray  # For each id, the ids of its disguises; itself if it has none.
 
 
 def encode(texts: list[str], max_words: int) -> Text:
-    corpus, dice, ids = oovimpute.read_corpus(texts, lowercase=True), Random(0), dict[str, int]()
-    tokens = rows_of_ids(corpus, ids, max_words)
+    dice, ids = Random(0), dict[str, int]()
+    corpus, tokens = rows_of_ids(texts, ids, max_words)
     spellings = np.tile(np.arange(len(ids) + 1, dtype=np.int32)[:, None], SPELLINGS)
     for number, (word, count) in enumerate(zip(corpus.words, corpus.counts, strict=True), 1):
         if count >= FEWEST_OCCURRENCES and len(word) >= FEWEST_LETTERS and word.isalpha():
             spellings[number] = [ids.setdefault(_disguise(word, dice), len(ids) + 1) for _ in range(SPELLINGS)]
-    return Text(corpus, list(ids), tokens, spellings)
+    return Text(corpus, ids, tokens, spellings)
 
 
-def rows_of_ids(corpus: oovimpute.Corpus, ids: dict[str, int], max_words: int) -> np.ndarray:
-    """Return each document's first words. Those that `ids` lacks are added to it."""
+def rows_of_ids(texts: list[str], ids: dict[str, int], max_words: int) -> tuple[oovimpute.Corpus, np.ndarray]:
+    """Tokenise the texts, and return each one's first words too. Those that `ids` lacks are added to it."""
+    corpus = oovimpute.read_corpus(texts, lowercase=True)
     numbers = np.array([ids.setdefault(word, len(ids) + 1) for word in corpus.words])
     inside = np.arange(max_words) < np.diff(corpus.bounds)[:, None]
     tokens = np.zeros(inside.shape, np.int32)
     tokens[inside] = numbers[corpus.ids[(corpus.bounds[:-1, None] + np.arange(max_words))[inside]]]
-    return tokens
+    return corpus, tokens
 
 
 def rewritten(texts: list[str], pairs: list[tuple[str, str]]) -> list[str]:

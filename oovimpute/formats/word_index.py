@@ -17,7 +17,7 @@ class WordIndex(Mapping[str, int]):
 
     def __init__(self, text: np.ndarray, bounds: np.ndarray, slots: np.ndarray) -> None:
         self._arrays = (text, bounds, slots)
-        self._text, self._bounds, self._slots = (memoryview(array.view(np.uint8)) for array in self._arrays)  # type: ignore[arg-type]
+        self._text, self._bounds, self._slots = (memoryview(array.view(np.uint8)) for array in self._arrays)
         self._bounds, self._slots = self._bounds.cast("I"), self._slots.cast("i")
 
     def __reduce__(self) -> tuple[object, ...]:

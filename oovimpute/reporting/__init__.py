@@ -72,7 +72,7 @@ def _charts(result: Imputed, explanations: list[Explanation]) -> list[Html]:
     ]
     if confidence := [e.confidence for e in explanations if e.confidence is not None]:
         counts, edges = np.histogram(confidence, bins=5, range=(0, 1))
-        bars = [(f"{low:.1f} to {low + 0.2:.1f}", n, f"{n:,}") for low, n in zip(edges, counts, strict=False)]
+        bars = [(f"{low:.1f} to {low + 0.2:.1f}", n, f"{n:,}") for low, n in zip(edges, counts.tolist(), strict=False)]
         charts.append(bar_chart("Missing words, by confidence (expected cosine)", bars))
     return charts
 
