@@ -24,5 +24,5 @@ class Job(NamedTuple):
 
 class Outcome(NamedTuple):
     guesses: Guesses
-    blend: "Blend | None" = None  # What was fitted, if it can impute more words.
+    blend: Blend | None = None  # What was fitted, if it can impute more words.
     conventions: Sequence[str] = ()  # Those of the table that were applied.

@@ -52,7 +52,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.pretrained, self.method, self.tokenizer = pretrained, method, tokenizer
         self.lowercase, self.seed = lowercase, seed
 
-    def fit(self, X: Iterable[str | None], y: object = None) -> "TextVectorizer":
+    def fit(self, X: Iterable[str | None], y: object = None) -> TextVectorizer:
         """Calibrate on the texts `X`, and return this vectorizer. `y` is ignored."""
         for name in ("table_", "vectors_"):  # A fit that fails leaves nothing fitted.
             self.__dict__.pop(name, None)

@@ -53,3 +53,11 @@ def test_a_public_function_documents_its_parameters(name):
     assert [
         word for word in [*inspect.signature(function).parameters, "Examples"] if word not in function.__doc__
     ] == []
+
+
+def test_every_public_signature_can_be_inspected():
+    """Annotations are evaluated on inspection, and some names are imported only for type checkers."""
+    public = [getattr(oovimpute, name) for name in oovimpute.__all__]
+    members = [member for own in public for name, member in inspect.getmembers(own) if not name.startswith("_")]
+    signatures = {own.__name__: str(inspect.signature(own)) for own in public + members if inspect.isfunction(own)}
+    assert "KeyedVectors" in signatures["to_gensim"]

@@ -1,11 +1,9 @@
 """Cross-validation folds, and predictions made in them."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-
-Name = TypeVar("Name", bound=Hashable)
 
 
 def stratified_folds(labels: np.ndarray, count: int) -> np.ndarray:
@@ -34,7 +32,7 @@ class Prediction(NamedTuple):
     tests: np.ndarray  # For the test rows, from each fold's models.
 
     @classmethod
-    def of_folds(cls, folds: np.ndarray, fits: list[dict[str, np.ndarray]]) -> "Prediction":
+    def of_folds(cls, folds: np.ndarray, fits: list[dict[str, np.ndarray]]) -> Prediction:
         return cls(out_of_fold(folds, [fit["held"] for fit in fits]), np.stack([fit["test"] for fit in fits]))
 
     @property
@@ -46,7 +44,9 @@ def average(predictions: Iterable[Prediction]) -> Prediction:
     return Prediction(*(np.mean(part, axis=0) for part in zip(*predictions, strict=True)))
 
 
-def join_folds(folds: np.ndarray, done: Mapping[tuple[Name, int], dict[str, np.ndarray]]) -> dict[Name, Prediction]:
+def join_folds[Name: Hashable](
+    folds: np.ndarray, done: Mapping[tuple[Name, int], dict[str, np.ndarray]]
+) -> dict[Name, Prediction]:
     """Gather the fits of each (name, fold)."""
     names = dict.fromkeys(name for name, _ in done)
     return {name: Prediction.of_folds(folds, [done[name, fold] for fold in range(folds.max() + 1)]) for name in names}

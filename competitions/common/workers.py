@@ -10,7 +10,7 @@ from multiprocessing import get_context, parent_process
 from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,7 +22,6 @@ from competitions.common.options import say
 from oovimpute import OovImputeError
 from oovimpute.core.runtime import thread_count
 
-Name = TypeVar("Name", bound=Hashable)
 _COSTS = Path(__file__).with_stem("costs")
 
 
@@ -65,16 +64,16 @@ class Workers:
             raise OovImputeError("start the Dask workers with --nthreads 1, or their fits won't be repeatable")
         self._pool, self.forecast = client.get_executor(pure=False), Forecast(max(len(client.nthreads()), 1))
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def run(self, label: str, fits: Mapping[Name, Fit]) -> dict[Name, Arrays]:
+    def run[Name](self, label: str, fits: Mapping[Name, Fit]) -> dict[Name, Arrays]:
         return {name: load_arrays(path) for name, path in self.files(label, fits).items()}
 
-    def run_folds(
+    def run_folds[Name](
         self, label: str, fits: Mapping[tuple[Name, int], Fit], folds: np.ndarray
     ) -> dict[tuple[Name, int], Arrays]:
         """Run the fit of each (name, fold), whose `held` has a row for each of the fold's."""
@@ -83,7 +82,7 @@ class Workers:
             fit["held"] = np.resize(fit["held"], (np.count_nonzero(folds == fold), fit["held"].shape[1]))
         return done
 
-    def files(self, label: str, fits: Mapping[Name, Fit]) -> dict[Name, Path]:
+    def files[Name](self, label: str, fits: Mapping[Name, Fit]) -> dict[Name, Path]:
         start, firsts = perf_counter(), dict[Hashable, Fit]()
         if self.is_trial:
             fits = {name: firsts.setdefault(fit.model, fit) if fit.model else fit for name, fit in fits.items()}
@@ -110,7 +109,7 @@ def _cost(path: Path) -> np.ndarray:
         return file["cost"]
 
 
-def _start(threads: int, gpus: "SimpleQueue[int | None]") -> None:
+def _start(threads: int, gpus: SimpleQueue[int | None]) -> None:
     if (gpu := gpus.get()) is not None:
         torch.cuda.set_device(gpu)
     torch.set_num_threads(threads)

@@ -35,8 +35,8 @@ def blend(members: list[Prediction], labels: np.ndarray, folds: np.ndarray) -> t
     for fold in numbers:
         inside = folds != fold
         curves = [fit_curves(own[inside], labels[inside]) for own in scores]
-        held = np.stack(list(map(calibrated, scores, curves)))
-        test = np.stack(list(map(calibrated, (normal_scores(own.tests[fold]) for own in members), curves)))
+        held = np.stack(list(map(calibrated, scores, curves, strict=True)))
+        test = np.stack(list(map(calibrated, (normal_scores(own.tests[fold]) for own in members), curves, strict=True)))
         all_weights.append(weights := fit_weights(held[:, inside], labels[inside]))
         parts = {"held": held[:, ~inside], "test": test}
         fits.append({name: np.einsum("mrc,mc->rc", values, weights) for name, values in parts.items()})

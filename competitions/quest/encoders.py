@@ -30,7 +30,7 @@ class Encoder:
     fingerprint: str
 
     @classmethod
-    def open(cls, source: str) -> "Encoder":
+    def open(cls, source: str) -> Encoder:
         source = str(Path(source).absolute()) if Path(source).is_dir() else source
         torch.manual_seed(0)  # For any layer that the checkpoint lacks.
         try:

@@ -31,12 +31,12 @@ def describe_rows(frame: pd.DataFrame, fetched: pd.DataFrame | None) -> np.ndarr
     for name in TEXTS:
         counts = np.array([[len(re.findall(mark, text)) for mark in _MARKS] for text in frame[name]])
         columns += [np.log1p(counts), np.sqrt(counts[:, 1:] / (counts[:, :1] + 1))]
-    columns += [[*map(extras.overlap, frame[name], frame["answer"])] for name in TEXTS[:2]]
+    columns += [[*map(extras.overlap, frame[name], frame["answer"], strict=True)] for name in TEXTS[:2]]
     columns.append(frame["question_user_page"] == frame["answer_user_page"])
     if fetched is not None:
         values = numbers(fetched[extras.NUMBERS])
         columns += [np.arcsinh(np.nan_to_num(values)), np.isnan(values), np.log1p(fetched[extras.TEXTS].map(len))]
-        columns += [[*map(extras.overlap, fetched[name], frame["answer"])] for name in extras.TEXTS]
+        columns += [[*map(extras.overlap, fetched[name], frame["answer"], strict=True)] for name in extras.TEXTS]
     dense = np.column_stack(columns).astype(np.float64)
     dense = ((dense - dense.mean(axis=0)) / dense.std(axis=0).clip(min=1e-6)).clip(-4, 4)
     kinds = pd.get_dummies(frame[["host", "category"]].map(lambda name: name.strip().lower())).to_numpy(np.float64)

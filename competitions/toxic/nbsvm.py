@@ -35,5 +35,7 @@ def _fit_label(features: csr_matrix, truth: np.ndarray) -> tuple[np.ndarray, flo
     present, absent = ((1 + features.T @ side) / (1 + side.sum()) for side in (truth, 1 - truth))
     ratios = np.log(present / absent)
     scaled = csr_matrix((features.data * ratios[features.indices], features.indices, features.indptr), features.shape)
-    model = LogisticRegression(C=0.3, solver="liblinear", dual=True, tol=0.05, random_state=0).fit(scaled, truth)
-    return model.coef_[0] * ratios, model.intercept_[0]
+    # The bias is a feature, so that it is penalised like the others.
+    model = LogisticRegression(alpha=1 / 0.3, fit_intercept=False)
+    weights = model.fit(hstack([scaled, csr_matrix(np.ones((len(truth), 1), np.float32))], "csr"), truth).coef_[0]
+    return weights[:-1] * ratios, weights[-1]

@@ -28,11 +28,11 @@ class Queries(NamedTuple):
     borrowed: np.ndarray  # The row whose occurrences it borrows, for an error that is made up; else -1.
 
     @classmethod
-    def of(cls, words: list[str], contexts: Contexts) -> "Queries":
+    def of(cls, words: list[str], contexts: Contexts) -> Queries:
         none = np.full(len(words), -1)
         return cls(fold(words), contexts, capitals_of(words), none, none)
 
-    def part(self, span: slice) -> "Queries":
+    def part(self, span: slice) -> Queries:
         return Queries(self.spellings.part(span), self.contexts.part(span), *(values[span] for values in self[2:]))
 
 

@@ -22,7 +22,7 @@ class Certain(NamedTuple):
     roles: np.ndarray  # From `role_of`.
 
     @classmethod
-    def of(cls, lexicon: Lexicon, words: list[str]) -> "Certain":
+    def of(cls, lexicon: Lexicon, words: list[str]) -> Certain:
         rows, words, (clitics, roles) = lexicon.rows(words), list(words), np.full((2, len(words)), -1)
         special, unwrapped = [], []
         for place in np.flatnonzero(rows < 0).tolist():

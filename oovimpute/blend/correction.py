@@ -26,7 +26,7 @@ class Correction:
     @classmethod
     def fit(
         cls, index: SpellingIndex, space: Space, queries: Queries, mix: Mix, confidence: np.ndarray, truth: np.ndarray
-    ) -> "Correction":
+    ) -> Correction:
         counts = np.bincount(affix_keys(*queries.spellings, np.arange(len(truth))).ravel(), minlength=2**16)
         columns = np.full(2**16, AFFIXES, np.int16)
         columns[np.argsort(-counts[1:], kind="stable")[:AFFIXES] + 1] = np.arange(AFFIXES)

@@ -22,7 +22,7 @@ class Shortlist(NamedTuple):
     priors: np.ndarray  # Log odds.
 
     @classmethod
-    def of(cls, donors: np.ndarray, features: np.ndarray) -> "Shortlist":
+    def of(cls, donors: np.ndarray, features: np.ndarray) -> Shortlist:
         # Three more letters at one end make another word, unless they only stretch it.
         is_part = (features[..., Pair.SHORTER] > 0.7) & (features[..., Pair.INSIDE] > features[..., Pair.ONE_SLIP])
         # A stretched word that is a table word once it is shrunk means no other.

@@ -33,7 +33,7 @@ class Lexicon:
     reusable: dict[object, object] = field(default_factory=dict)  # What was fitted on the table alone.
 
     @classmethod
-    def of(cls, table: Vectors, corpus: Sharded | None = None, ranks: np.ndarray | None = None) -> "Lexicon":
+    def of(cls, table: Vectors, corpus: Sharded | None = None, ranks: np.ndarray | None = None) -> Lexicon:
         """A second job on a table gets the same object, unless a sample shows that the rows were changed."""
         key = xxh3_64_intdigest(table.array[:: len(table) // 500 + 1].tobytes())
         if ranks is None and key in table._reusable:

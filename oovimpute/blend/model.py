@@ -76,7 +76,7 @@ class Blend:
         return Known.of(self.space, self.counts)
 
     @lazy
-    def _for_texts(self) -> "Blend":
+    def _for_texts(self) -> Blend:
         """Return the blend for words in new texts, of whose share of errors the corpus says little.
 
         They are corrected as boldly as bare words are, and a little more, since their contexts protect the real ones.

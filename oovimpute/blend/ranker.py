@@ -24,7 +24,7 @@ class Mix(NamedTuple):
     def mean(self, feature: Pair) -> np.ndarray:
         return self.summary[:, SUMMARY_EXTRAS + feature]
 
-    def part(self, span: slice) -> "Mix":
+    def part(self, span: slice) -> Mix:
         return Mix(*(values[span] for values in self))
 
 

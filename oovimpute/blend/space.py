@@ -45,7 +45,7 @@ class Space:
     axes: np.ndarray  # Principal axes, as columns.
 
     @classmethod
-    def around(cls, array: np.ndarray, rows: np.ndarray, with_axes: bool = True) -> "Space":
+    def around(cls, array: np.ndarray, rows: np.ndarray, with_axes: bool = True) -> Space:
         """Centre on some rows' mean. It is shrunk if they are few, or each would be mostly its own negative."""
         rows = rows[:: len(rows) // SAMPLE + 1]
         centre = (unit_rows(array[rows]).sum(axis=0, dtype=np.float64) / (len(rows) + 20)).astype(np.float32)

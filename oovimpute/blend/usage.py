@@ -44,7 +44,7 @@ class Usage:
         self.space = Space.around(array, shared if len(shared) >= FEWEST_TO_CENTRE else lexicon.donors)
 
     @serial_blas
-    def fit(self, rng: np.random.Generator, views: int = len(VIEW_WIDTHS)) -> "Usage":
+    def fit(self, rng: np.random.Generator, views: int = len(VIEW_WIDTHS)) -> Usage:
         """Learn to predict a word from its contexts."""
         if self.corpus is None or self.occurrences is None:
             return self

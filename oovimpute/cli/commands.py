@@ -105,7 +105,7 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"backend": arguments.backend, "seed": arguments.seed}
 
 
-def _summary(result: "oovimpute.Imputed") -> str:
+def _summary(result: oovimpute.Imputed) -> str:
     return (
         f"{len(result._asked):,} words, {len(result.missing):,} missing and imputed by {result.method}\n"
         f"Pretrained coverage: {result.word_coverage:.1%} of words, {result.token_coverage:.1%} of tokens"
@@ -113,6 +113,6 @@ def _summary(result: "oovimpute.Imputed") -> str:
     )
 
 
-def _conventions(result: "oovimpute.Imputed") -> str:
+def _conventions(result: oovimpute.Imputed) -> str:
     found = f"\nThe table's conventions: {', '.join(result.conventions)}."
     return f"{found} With them, it has {result.matched_coverage:.1%} of the tokens" if result.conventions else ""

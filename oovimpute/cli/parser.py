@@ -13,7 +13,7 @@ _VECTORS_HELP = "a GloVe, word2vec or fastText file, a URL, a name such as glove
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="oovimpute", description=oovimpute.__doc__)
+    parser = argparse.ArgumentParser(prog="oovimpute", description=oovimpute.__doc__, suggest_on_error=True)
     parser.add_argument("--version", action="version", version=oovimpute.__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 

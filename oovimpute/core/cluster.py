@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from oovimpute.core.errors import OovImputeError, require
-from oovimpute.core.runtime import Result, in_order, on_one_thread
+from oovimpute.core.runtime import in_order, on_one_thread
 
 distributed = require("distributed", "running on a cluster", '"dask[distributed]"')
 Call = tuple[Any, ...]
@@ -37,7 +37,9 @@ def _call_shared(name: str, *arguments: Any) -> Any:
 
 
 @contextmanager
-def sharing(client: Any, function: Callable[..., Result]) -> Iterator[Callable[[Iterable[Call]], Iterator[Result]]]:
+def sharing[Result](
+    client: Any, function: Callable[..., Result]
+) -> Iterator[Callable[[Iterable[Call]], Iterator[Result]]]:
     """Send a function that holds much data to the workers, and yield a `starmap` over it."""
     name = f"oovimpute-{secrets.token_hex(8)}"
     client.register_plugin(_Shared(function), name=name)

@@ -26,10 +26,10 @@ class Packed(NamedTuple):
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, strings: Sequence[str]) -> "Packed":
+    def of(cls, strings: Sequence[str]) -> Packed:
         return cls(code_points("".join(strings)), offsets(np.fromiter(map(len, strings), np.int64, len(strings))))
 
-    def part(self, span: slice) -> "Packed":
+    def part(self, span: slice) -> Packed:
         return Packed(self.codes, self.bounds[span.start : span.stop + 1])
 
     def strings(self) -> list[str]:

@@ -5,9 +5,7 @@ import os
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from threading import RLock
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 _building = RLock()
 _locks: list[AbstractContextManager[Any]] = [_building]
@@ -19,7 +17,7 @@ def hold_during_forks(lock: AbstractContextManager[Any]) -> None:
     _locks.append(lock)
 
 
-class lazy(cached_property[Value]):
+class lazy[Value](cached_property[Value]):
     """A `cached_property` that is built by one thread, and never half built at a fork."""
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:

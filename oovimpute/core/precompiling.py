@@ -11,7 +11,7 @@ from time import monotonic
 from oovimpute.core.runtime import thread_count
 
 LONGEST_WAIT = 300  # Seconds. After that, or if a process fails, the kernel is compiled here.
-_active: list["_Helpers"] = []
+_active: list[_Helpers] = []
 
 
 class _Helpers:

@@ -9,15 +9,12 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
 from threading import RLock, Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from oovimpute.core.blas import blas_threads
 from oovimpute.core.errors import check_count
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MOST_THREADS = 1024
 
@@ -41,12 +38,12 @@ def configured(threads: int | None = None, progress: bool = False, uses_blas: bo
         yield
 
 
-def on_one_thread(function: Callable[..., Result], *arguments: object) -> Result:
+def on_one_thread[Result](function: Callable[..., Result], *arguments: object) -> Result:
     """Call a function that is one of many, each already on a thread of its own."""
     return copy_context().run(_with_threads, 1, function, *arguments)
 
 
-def _with_threads(threads: int, function: Callable[..., Result], *arguments: object) -> Result:
+def _with_threads[Result](threads: int, function: Callable[..., Result], *arguments: object) -> Result:
     _threads.set(threads)
     return function(*arguments)
 
@@ -86,7 +83,9 @@ def spans(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def parallel_map(work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> Iterator[Result]:
+def parallel_map[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> Iterator[Result]:
     """Yield `work(item)` in order. Only a few items are in flight, which bounds memory and lets Ctrl-C through."""
     threads = min(thread_count(), most or thread_count())
     pool, wait = ThreadPoolExecutor(threads), True
@@ -105,7 +104,7 @@ def together(*tasks: Callable[[], Any]) -> list[Any]:
     return list(parallel_map(partial(_with_threads, share), tasks))
 
 
-def in_background(task: Callable[[], Result]) -> Future[Result]:
+def in_background[Result](task: Callable[[], Result]) -> Future[Result]:
     """Start a task that nothing waits for at exit, as a pool's would be after an error or Ctrl-C."""
     future: Future[Result] = Future()
 
@@ -119,7 +118,7 @@ def in_background(task: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+def in_order[Result](futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
     """Yield the results of futures that are made as they are drawn, keeping `ahead` of them at work."""
     pending: deque[Future[Result]] = deque()
     for future in futures:

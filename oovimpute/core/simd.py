@@ -7,7 +7,7 @@ Offsets count elements from the start of a C-ordered array, and are not checked.
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
@@ -18,7 +18,6 @@ HAS_AVX2 = "+avx2" in _FEATURES
 HAS_AVX512 = "+avx512bw" in _FEATURES
 HAS_VNNI = ("+avx512vnni" if HAS_AVX512 else "+avxvnni") in _FEATURES
 INT32_LANES = 16 if HAS_AVX512 else 8
-_VNNI_TAKES_BYTES = binding.llvm_version_info >= (22,)  # Earlier versions declare its operands as int32.
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 
@@ -202,8 +201,7 @@ def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     def emit(builder: Any, old: Any, *factors: Any) -> Any:
         as_bytes = [builder.bitcast(factor, ir.VectorType(_I8, 4 * INT32_LANES)) for factor in factors]
         if HAS_VNNI:
-            operands = as_bytes if _VNNI_TAKES_BYTES else factors
-            return _call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * INT32_LANES}", old.type, old, *operands)
+            return _call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * INT32_LANES}", old.type, old, *as_bytes)
         halves = ir.VectorType(_I16, 2 * INT32_LANES)
         products = _call(builder, _x86("pmadd.ub.sw", "pmaddubs.w"), halves, *as_bytes)
         return builder.bitcast(builder.add(builder.bitcast(old, halves), products), old.type)

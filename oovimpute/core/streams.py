@@ -150,7 +150,7 @@ def _names(path: Path, archive: ZipFile, named: str) -> list[str]:
 def _unpacking(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OovImputeError, MemoryError):
+    except OovImputeError, MemoryError:
         raise
     except Exception as error:  # Each decompressor has error types of its own.
         # A failing disk, an encrypted member or an unknown method of compression.

@@ -14,7 +14,7 @@ from oovimpute.core.protocols import Frame, Partitioned
 from oovimpute.core.runtime import configured, parallel_map, spans
 from oovimpute.corpus.numbering import Reading, Tokenizer, Vocabulary, no_words
 from oovimpute.corpus.pieces import Piece, Tokens
-from oovimpute.corpus.shards import Call, Result, Shard, Sharded
+from oovimpute.corpus.shards import Call, Shard, Sharded
 
 __all__ = ["Corpus", "CorpusSource", "Tokenizer", "read_corpus"]
 
@@ -70,7 +70,7 @@ class Corpus(Sharded):
     def __repr__(self) -> str:
         return f"<Corpus: {len(self):,} documents, {len(self.ids):,} tokens, {len(self.words):,} words>"
 
-    def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
         """Serve as a corpus of one shard."""
         whole = Shard(self.ids, self.bounds, 0, np.arange(len(self.words), dtype=np.int32), self.counts)
         return parallel_map(lambda call: function(whole, *call[1:]), calls)

@@ -19,7 +19,7 @@ from oovimpute.corpus.columns import Columns
 from oovimpute.corpus.files import is_parquet, is_plain_lines, list_files
 from oovimpute.corpus.numbering import Reading, Vocabulary, no_words
 from oovimpute.corpus.pieces import Piece
-from oovimpute.corpus.shards import Call, Result, Shard, Sharded
+from oovimpute.corpus.shards import Call, Shard, Sharded
 from oovimpute.corpus.sources import Texts
 from oovimpute.corpus.text import Text, reading_text
 
@@ -104,7 +104,7 @@ class OnWorkers(Sharded):
             for read, start, ids in zip(reads, self.starts, numbers, strict=False)
         ]
 
-    def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
         futures = (self._client.submit(function, self._shards[n], *rest, pure=False) for n, *rest in calls)
         return in_order(futures, tasks_ahead(self._client))
 

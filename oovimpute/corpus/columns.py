@@ -5,17 +5,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from oovimpute.core.errors import OovImputeError, listing
 
-Row = TypeVar("Row")
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 1000, 2**22
 # Two words, or a run of Thai, Lao, Burmese, Khmer, Japanese or Chinese that is longer than a name.
 _SEVERAL_WORDS = re.compile(r"\S\s++\S|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u9fff\uff01-\uff1f]{4}")
 
 
-def first_few(rows: Iterator[Row], size_of: Callable[[Row], int]) -> list[Row]:
+def first_few[Row](rows: Iterator[Row], size_of: Callable[[Row], int]) -> list[Row]:
     """Take a sample of the rows, which stays small if they are large."""
     sample, size = [], 0
     for row in rows:

@@ -20,7 +20,7 @@ def starts_as_json(text: Text) -> bool:
         return False
     try:
         return text.is_first_cut or _decode(text.first)[1] == len(text.first)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

@@ -111,7 +111,7 @@ class Reading:
             return document
         return word_list(self.tokenizer(document.lower() if self.lowercase else document), "the tokenizer's result")
 
-    def _count(self, batch: "_Batch") -> tuple[Tokens, np.ndarray, bool]:
+    def _count(self, batch: _Batch) -> tuple[Tokens, np.ndarray, bool]:
         tokens = self._split(batch.documents)
         return tokens, np.bincount(tokens.places, minlength=len(tokens.words)), batch.goes_on
 

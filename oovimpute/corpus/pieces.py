@@ -22,7 +22,7 @@ class Piece(NamedTuple):
     bounds: np.ndarray
 
     @classmethod
-    def joining(cls, pieces: Iterable["Piece"]) -> "Piece":
+    def joining(cls, pieces: Iterable[Piece]) -> Piece:
         listed = [cls(np.empty(0, np.int32), np.zeros(1, np.int64)), *pieces]
         return cls(
             np.concatenate([p.ids for p in listed]), offsets(np.concatenate([np.diff(p.bounds) for p in listed]))

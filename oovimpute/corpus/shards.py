@@ -4,7 +4,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from oovimpute.core.errors import naming_file
 from oovimpute.core.runtime import parallel_map
 from oovimpute.corpus.numbering import Reading, Vocabulary, no_words
 
-Result = TypeVar("Result")
 Call = tuple[Any, ...]  # A shard's number, and further arguments.
 KEPT_IN_MEMORY = 2**26  # Bytes of ids. More go to a temporary file.
 
@@ -34,7 +33,7 @@ class Sharded(ABC):
     starts: np.ndarray  # Each shard's first token, and the number of all.
 
     @abstractmethod
-    def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
         """Yield `function(shard, *arguments)` for each call, in order."""
 
 
@@ -54,7 +53,7 @@ class Spilled(Sharded):
         if not self.words:
             raise no_words(corpus)
 
-    def map(self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[..., Result], calls: Iterable[Call]) -> Iterator[Result]:
         return parallel_map(lambda call: function(*call), ((self._shard(number), *rest) for number, *rest in calls))
 
     def _shard(self, number: int) -> Shard:

@@ -141,7 +141,7 @@ def cut_short(cause: str) -> DamagedFileError:
 def _add_all(index: dict[str, int], words: list[str]) -> bool:
     """Index the words in one quick pass, if all are new. Otherwise leave the index as it was."""
     start = len(index)
-    deque(map(index.setdefault, words, range(start, start + len(words))), maxlen=0)
+    deque(map(index.setdefault, words, range(start, start + len(words)), strict=True), maxlen=0)
     if len(index) == start + len(words):
         return True
     while len(index) > start:

@@ -92,7 +92,7 @@ class Stored(Mapping[str, np.ndarray]):
         """Report whatever goes wrong in reading the arrays as damage."""
         try:
             yield
-        except (DamagedFileError, _Refusal):
+        except DamagedFileError, _Refusal:
             raise
         except ERRORS as error:
             raise DamagedFileError(f"{self.path}: the file is damaged or cut short ({error})") from error

@@ -24,7 +24,7 @@ class Rounded:
     columns: np.ndarray  # The unit rows' means and spreads.
 
     @classmethod
-    def of(cls, rows: Rows, bits: int | None = None) -> "Rounded":
+    def of(cls, rows: Rows, bits: int | None = None) -> Rounded:
         if isinstance(rows, Rounded):
             return rows
         count, dim = rows.shape
@@ -53,7 +53,7 @@ class Rounded:
         return cls(codes, scales, columns)
 
     @classmethod
-    def read(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> "Rounded":
+    def read(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> Rounded:
         codes, scales, columns = (arrays[f"{prefix}{name}"] for name in ("codes", "scales", "columns"))
         count, dim = len(codes), max(columns.shape[1], 1)
         check_array(codes, np.uint8, count, dim if codes.shape[1] == dim else (dim + 1) // 2)
@@ -91,7 +91,7 @@ class Shared:
     places: np.ndarray  # Of each row, among those three in turn.
 
     @classmethod
-    def read(cls, arrays: Mapping[str, np.ndarray]) -> "Shared":
+    def read(cls, arrays: Mapping[str, np.ndarray]) -> Shared:
         table, own, frequent = parts = [Rounded.read(arrays, prefix) for prefix in _PREFIXES]
         for part in parts:
             check_array(part.columns, np.float32, *table.columns.shape)
@@ -99,7 +99,7 @@ class Shared:
         return cls(table, own, frequent, check_range(places, sum(part.shape[0] for part in parts)))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        named = map(Rounded.arrays, (self.table, self.own, self.frequent), _PREFIXES)
+        named = map(Rounded.arrays, (self.table, self.own, self.frequent), _PREFIXES, strict=True)
         return {"places": self.places} | {name: array for arrays in named for name, array in arrays.items()}
 
     @property

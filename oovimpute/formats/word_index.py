@@ -24,7 +24,7 @@ class WordIndex(Mapping[str, int]):
         return WordIndex, self._arrays
 
     @classmethod
-    def of(cls, index: Mapping[str, int]) -> "WordIndex":
+    def of(cls, index: Mapping[str, int]) -> WordIndex:
         if isinstance(index, WordIndex):
             return index
         encoded = [word.encode("utf-8", "surrogatepass") for word in index]
@@ -40,7 +40,7 @@ class WordIndex(Mapping[str, int]):
         return cls(np.frombuffer(b"".join(encoded), np.uint8), bounds, slots)
 
     @classmethod
-    def read(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> "WordIndex":
+    def read(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> WordIndex:
         text, bounds, slots = (arrays[prefix + name] for name in _PARTS)
         check_array(bounds, np.uint32, len(bounds)), check_array(slots, np.int32, len(slots))
         if slots.min() != -1 or slots.max() >= len(bounds) - 1:

@@ -112,4 +112,4 @@ def _word_table(result: Imputed, explanations: list[Explanation]) -> Html:
 
     counts = result.counts[result.rows(e.word for e in explanations)].tolist()
     header = ["word", "count", "donors", "context", "evidence", "confidence", *["in the corpus"] * bool(sentence_of)]
-    return table(header, map(row, explanations, counts))
+    return table(header, map(row, explanations, counts, strict=True))

@@ -51,7 +51,7 @@ def chunks(documents: Sequence[Document]) -> Iterator[list[Document]]:
 def encode_tokens(
     documents: list[Document],
     tokens: Tokens,
-    look_up: Callable[[list[str]], tuple[np.ndarray, np.ndarray, "Blend | None"]],
+    look_up: Callable[[list[str]], tuple[np.ndarray, np.ndarray, Blend | None]],
     cache: RowCache,
 ) -> Encoded:
     """`look_up` gives words' rows, which of them are new, and the blend for those."""

@@ -61,7 +61,7 @@ class Imputed(Vectors):
         return table if isinstance(table := self._record.table, Vectors) else table()
 
     @lazy
-    def _blend(self) -> "Blend | None":
+    def _blend(self) -> Blend | None:
         blend = self._record.blend
         if blend is None and self._answers_any_word():
             from oovimpute.blend.fitting import fit_on_table
@@ -269,7 +269,7 @@ class Imputed(Vectors):
     def _most_similar(self, vector: np.ndarray, k: int, without: Collection[str]) -> list[tuple[str, float]]:
         return most_similar(self._source(), vector, k, without)
 
-    def _encode(self, texts: Any, threads: int | None, finish: Callable[["Encoded"], Any]) -> list[Any]:
+    def _encode(self, texts: Any, threads: int | None, finish: Callable[[Encoded], Any]) -> list[Any]:
         from oovimpute.result.encoding import chunks, encode_tokens  # By need: it starts numba.
 
         def encode(chunk: list[Document]) -> Any:
@@ -283,7 +283,7 @@ class Imputed(Vectors):
         with configured(threads, uses_blas=False):
             return list(parallel_map(partial(on_one_thread, encode), parts))
 
-    def _look_up(self, words: list[str]) -> tuple[np.ndarray, np.ndarray, "Blend | None"]:
+    def _look_up(self, words: list[str]) -> tuple[np.ndarray, np.ndarray, Blend | None]:
         """Return the words' rows, which of them have none yet, and if any, the blend that can make those."""
         rows = self.rows(words)
         vectors, is_new, blend = self._rows[rows], rows < 0, None
@@ -314,7 +314,7 @@ class Imputed(Vectors):
     def _answers_any_word(self) -> bool:
         return self.method == "blend"
 
-    def _model(self, word: str) -> "Blend":
+    def _model(self, word: str) -> Blend:
         if self._blend is None:
             raise OovImputeError(f'{excerpt(word)} is new, and only method="blend" can impute words after the fact')
         return self._blend

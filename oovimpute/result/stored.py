@@ -29,7 +29,7 @@ class Record(NamedTuple):
     missing: np.ndarray  # The imputed rows.
     guesses: Guesses  # Without their vectors.
     table: Vectors | Callable[[], Vectors]  # The pretrained one. Only the blend keeps its rows, or else `keep_table`.
-    blend: "Blend | Callable[[Vectors], Blend] | None"
+    blend: Blend | Callable[[Vectors], Blend] | None
     tokenizer: Callable[[str], Iterable[str]] | None = None  # The user's own, which no file can hold.
     asked: np.ndarray | None = None  # The rows of the user's words, if the whole table is among the others.
 
@@ -39,7 +39,7 @@ def words_only(index: Mapping[str, int]) -> Vectors:
 
 
 def result_arrays(
-    result: Vectors, record: Record, table: Vectors, blend: "Blend | None", compact: bool
+    result: Vectors, record: Record, table: Vectors, blend: Blend | None, compact: bool
 ) -> dict[str, np.ndarray]:
     arrays = {
         "settings": json_array(record.settings),
@@ -118,7 +118,7 @@ def first_rows(result: Vectors, count: int) -> Vectors:
     return Vectors._checked(dict(zip(result, range(count), strict=False)), result._rows[:count])
 
 
-def _read_blend(stored: Stored, table: Vectors) -> "Blend":
+def _read_blend(stored: Stored, table: Vectors) -> Blend:
     from oovimpute.blend.storage import restore_blend  # By need: it starts numba.
 
     with stored.checking():

@@ -52,7 +52,7 @@ def _regress(
         evidence.append(usage.contexts_of(training.forms).directions * np.float32(lexicon.usual_length))
     flat = np.stack([part[:count].ravel() for part in evidence])
     weights = np.linalg.lstsq(flat @ flat.T, flat @ truth.ravel(), rcond=1e-6)[0]
-    draft = reduce(np.add, map(np.multiply, weights, evidence))
+    draft = reduce(np.add, map(np.multiply, weights, evidence, strict=True))
 
     axes = Space.around(truth, np.flatnonzero(truth.any(axis=1))).axes[:, :AXES] / np.linalg.norm(truth, axis=1).mean()
     looks = [[1, f[0] == " ", f.strip()[:1].isupper(), f.isupper(), f.strip().isdigit()] for f in training.forms]

@@ -36,7 +36,7 @@ class Layers(NamedTuple):
     by_layer: Any = None
 
     @classmethod
-    def of(cls, model: Any) -> "Layers":
+    def of(cls, model: Any) -> Layers:
         table, output = model.get_input_embeddings(), model.get_output_embeddings()
         if not isinstance(table, torch.nn.Embedding) or not isinstance(output, torch.nn.Linear | None):
             raise OovImputeError(

@@ -20,7 +20,7 @@ class _Reached(Exception):
 
 
 @contextmanager
-def frozen(model: Any, old: Family) -> Iterator["Frozen"]:
+def frozen(model: Any, old: Family) -> Iterator[Frozen]:
     modes = {module: module.training for module in model.modules()}
     try:
         # While any autocast is open, the inner ones keep the weights that they have cast.

@@ -22,7 +22,7 @@ class Spelling(NamedTuple):
     is_whole: bool  # The tokenizer's model sees the form in one part, which it doesn't of "node.js" in most.
 
 
-def family_of(tokenizer: Any, without: Collection[int] = ()) -> "Family":
+def family_of(tokenizer: Any, without: Collection[int] = ()) -> Family:
     """The added tokens `without` keep their ids, but no text has them."""
     backend = getattr(tokenizer, "backend_tokenizer", None)
     if not isinstance(backend, Tokenizer):

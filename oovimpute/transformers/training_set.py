@@ -36,7 +36,7 @@ class Text:
     counts: np.ndarray  # Of each new row, in the corpus with its repeats.
 
     @classmethod
-    def of(cls, texts: list[str], tokenizer: Tokenizer, sources: np.ndarray, old_size: int) -> "Text":
+    def of(cls, texts: list[str], tokenizer: Tokenizer, sources: np.ndarray, old_size: int) -> Text:
         repeats = Counter(texts)
         distinct, parts, lengths = list(repeats), [], list[int]()
         for span in spans(len(distinct), 1024):
@@ -90,7 +90,7 @@ class TrainingSet:
     seed: int
 
     @classmethod
-    def of(cls, old: Family, corpus: Corpus, forms: list[str], pieces: list[list[int]], seed: int) -> "TrainingSet":
+    def of(cls, old: Family, corpus: Corpus, forms: list[str], pieces: list[list[int]], seed: int) -> TrainingSet:
         counts = dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
         # A vocabulary's first tokens are its commonest, which new ones aren't like. Nor are they like its suffixes,
         # unless they have some among them.

@@ -102,7 +102,7 @@ class Conventions:
         return vars(self) | {"_rewritten": {}}  # They are users' text.
 
     @classmethod
-    def of(cls, index: Mapping[str, int], keys: list[str]) -> "Conventions":
+    def of(cls, index: Mapping[str, int], keys: list[str]) -> Conventions:
         # Special tokens say nothing of how words are written.
         text = re.sub(r"\n(?:<.*>|\[.*\])(?=\n)", "", "\n".join(["", *bare_words(keys), ""]))
         counts = np.bincount(code_points(text))

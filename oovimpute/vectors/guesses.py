@@ -35,7 +35,7 @@ class Guesses(NamedTuple):
     confidence: np.ndarray  # NaN from methods that don't estimate it.
 
     @classmethod
-    def of(cls, vectors: np.ndarray, evidence: np.ndarray | int = Evidence.NONE) -> "Guesses":
+    def of(cls, vectors: np.ndarray, evidence: np.ndarray | int = Evidence.NONE) -> Guesses:
         """Return guesses that name no donors."""
         count = len(vectors)
         return cls(
@@ -47,7 +47,7 @@ class Guesses(NamedTuple):
             np.full(count, np.nan, np.float32),
         )
 
-    def crediting(self, donors: np.ndarray, weights: np.ndarray) -> "Guesses":
+    def crediting(self, donors: np.ndarray, weights: np.ndarray) -> Guesses:
         """List each word's heaviest donors, in place."""
         order = np.argsort(-(weights := weights.astype(np.float32)), axis=1, kind="stable")[:, :LISTED_DONORS]
         listed = np.take_along_axis(weights, order, axis=1)
@@ -55,7 +55,7 @@ class Guesses(NamedTuple):
         self.weights[:, : order.shape[1]] = listed
         return self
 
-    def put(self, places: np.ndarray | slice, other: "Guesses") -> None:
+    def put(self, places: np.ndarray | slice, other: Guesses) -> None:
         for mine, theirs in zip(self, other, strict=True):
             mine[places] = theirs
 

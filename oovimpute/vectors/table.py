@@ -59,7 +59,7 @@ class Vectors(Mapping[str, np.ndarray]):
             raise OovImputeError(f"the vector of {excerpt(words[bad])} holds a value that isn't finite")
 
     @staticmethod
-    def _checked(index: Mapping[str, int], rows: Rows, ngrams: Model | None = None) -> "Vectors":
+    def _checked(index: Mapping[str, int], rows: Rows, ngrams: Model | None = None) -> Vectors:
         """Wrap what a reader has already checked, sparing a second pass over a large table."""
         vectors = Vectors.__new__(Vectors)
         vectors._adopt(index, rows)
@@ -72,7 +72,7 @@ class Vectors(Mapping[str, np.ndarray]):
         self._words, self._array = words, self._rows if isinstance(self._rows, np.ndarray) else None
         self._reusable: dict[object, Any] = {}  # What one job worked out from these rows alone, for the next.
 
-    def __deepcopy__(self, _: object) -> "Vectors":
+    def __deepcopy__(self, _: object) -> Vectors:
         return self  # Nothing in it changes, and scikit-learn's `clone` would copy gigabytes.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -215,7 +215,7 @@ class Vectors(Mapping[str, np.ndarray]):
     def _stored_arrays(self, compact: bool) -> dict[str, np.ndarray]:
         return table_arrays(self._index, self._rows, compact)
 
-    def _source(self) -> "Vectors":
+    def _source(self) -> Vectors:
         """Return the rows that weren't imputed."""
         return self
 

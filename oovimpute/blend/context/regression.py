@@ -22,14 +22,14 @@ class Contexts(NamedTuple):
     directions: np.ndarray  # That those predict. The length says how sure they are.
 
     @classmethod
-    def none(cls, count: int, dim: int) -> "Contexts":
+    def none(cls, count: int, dim: int) -> Contexts:
         return cls(np.zeros((count, 2), np.int64), np.zeros((count, dim), np.float32))
 
     @property
     def counts(self) -> np.ndarray:
         return self.ranges[:, 1:] - self.ranges[:, :1]
 
-    def part(self, span: slice | np.ndarray) -> "Contexts":
+    def part(self, span: slice | np.ndarray) -> Contexts:
         return Contexts(*(values[span] for values in self))
 
 
@@ -43,7 +43,7 @@ class ContextModel(NamedTuple):
     @classmethod
     def fit(
         cls, space: Space, edges: np.ndarray, ranges: np.ndarray, sums: np.ndarray, truth: np.ndarray, left_out: int
-    ) -> tuple["ContextModel", Contexts]:
+    ) -> tuple[ContextModel, Contexts]:
         """Learn from known words. Also return the contexts of the first `left_out`, each as the others predict it."""
         model = cls(edges, np.zeros((BANDS, edges[-1]), np.float32), np.empty(0))
         bands, topic = _band(ranges[:, 1] - ranges[:, 0]), slice(edges[1])

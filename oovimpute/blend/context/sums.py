@@ -23,7 +23,7 @@ class Known(NamedTuple):
     axes: np.ndarray  # For the narrow views.
 
     @classmethod
-    def of(cls, space: Space, counts: np.ndarray) -> "Known":
+    def of(cls, space: Space, counts: np.ndarray) -> Known:
         axes = np.ascontiguousarray(space.axes[:, : VIEW_WIDTHS[1]])
         return cls(space, counts, float(counts.sum(dtype=np.float64)), axes)
 

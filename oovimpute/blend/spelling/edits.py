@@ -17,7 +17,7 @@ class EditEffects(NamedTuple):
     values: np.ndarray  # The effect on the cosine, and how often it was seen.
 
     @classmethod
-    def fit(cls, edits: np.ndarray, cosines: np.ndarray) -> tuple["EditEffects", np.ndarray]:
+    def fit(cls, edits: np.ndarray, cosines: np.ndarray) -> tuple[EditEffects, np.ndarray]:
         """Also return the values for `edits` themselves, each from the other quarters of the words."""
         words, donors = np.nonzero(edits)
         keys, numbers = np.unique(edits[words, donors], return_inverse=True)

@@ -29,7 +29,7 @@ class Edit(NamedTuple):
     after: str
 
     @classmethod
-    def between(cls, written: str, meant: str) -> "Edit":
+    def between(cls, written: str, meant: str) -> Edit:
         first = len(commonprefix([written, meant]))  # noqa: RUF071
         last = len(commonprefix([written[first:][::-1], meant[first:][::-1]]))  # noqa: RUF071
         return cls(
@@ -51,7 +51,7 @@ class ErrorModel(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, index: SpellingIndex, *evidence: tuple[Packed, np.ndarray, np.ndarray]) -> "ErrorModel":
+    def of(cls, index: SpellingIndex, *evidence: tuple[Packed, np.ndarray, np.ndarray]) -> ErrorModel:
         """Count the edits of (spellings, the rows that each may have meant, their weights)."""
         counts = np.zeros(COUNTS, np.float32)
         for words, donors, weights in evidence:

@@ -35,7 +35,7 @@ class SpellingIndex:
         return SpellingIndex, (self.arrays, self.rows[:-1], len(self.places) - 1)
 
     @classmethod
-    def of(cls, words: Sequence[str], rows: np.ndarray) -> "SpellingIndex":
+    def of(cls, words: Sequence[str], rows: np.ndarray) -> SpellingIndex:
         """Index the words of `rows`, which come most frequent first."""
         rows = rows[:MOST_INDEXED]
         folded = fold([words[row] for row in rows.tolist()])
@@ -54,7 +54,7 @@ class SpellingIndex:
         return cls(Index(*folded, starts, entries, trigrams, variants[0], variants[1], masses, *near), rows, len(words))
 
     @classmethod
-    def checked(cls, arrays: Index, rows: np.ndarray, table_size: int) -> "SpellingIndex":
+    def checked(cls, arrays: Index, rows: np.ndarray, table_size: int) -> SpellingIndex:
         """Return a stored index, if the kernels can't be led outside its arrays."""
         count, common = len(check_range(rows, table_size)), len(arrays.by_size)
         sizes = np.diff(check_array(arrays.bounds, np.int64, count + 1), prepend=0)

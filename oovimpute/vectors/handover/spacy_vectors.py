@@ -115,7 +115,7 @@ class ImputingVectors(BaseVectors):
         self.own.to_disk(path, **options)
         self.result.save(Path(path) / FILE, compact=self.result._is_compact)
 
-    def from_disk(self, path: str | Path, **options: Any) -> "ImputingVectors":
+    def from_disk(self, path: str | Path, **options: Any) -> ImputingVectors:
         self.own.from_disk(path, **options)
         self.result = self.result if self._load is None else self._load(Path(path) / FILE)
         return self
@@ -125,7 +125,7 @@ class ImputingVectors(BaseVectors):
             self.result.save(path := Path(folder) / FILE, compact=self.result._is_compact)
             return srsly.msgpack_dumps({"own": self.own.to_bytes(**options), "result": path.read_bytes()})
 
-    def from_bytes(self, data: bytes, **options: Any) -> "ImputingVectors":
+    def from_bytes(self, data: bytes, **options: Any) -> ImputingVectors:
         parts = srsly.msgpack_loads(data)
         self.own.from_bytes(parts["own"], **options)
         with TemporaryDirectory() as folder:
