@@ -65,7 +65,7 @@ def predict(network: nn.Module, inputs: Inputs, batch: int = PREDICTION_BATCH) -
 
 
 def predict_unless_trial(network: nn.Module, inputs: Inputs, schedule: Schedule, batch: int) -> np.ndarray:
-    """Predict rows that are only scored. A trial scores nothing, so it times a sample and repeats its outputs."""
+    """`predict`, but a trial only times a sample, and repeats its outputs."""
     if not schedule.is_trial:
         return predict(network, inputs, batch)
     groups = typical_batches(inputs[0], batch, TRIAL_BATCHES // 2)

@@ -31,10 +31,10 @@ def fit_fold(
     rows, targets = examples
     epoch = tuple(array[rows] for array in inputs), targets
     deque(training.train(network, lambda: epoch, schedule, random, optimiser), maxlen=0)
-    held_inputs, test = training.take(inputs, np.flatnonzero(held)), tuple(array[len(held) :] for array in inputs)
+    parts = {"held": training.take(inputs, np.flatnonzero(held)), "test": tuple(own[len(held) :] for own in inputs)}
     return {
-        "held": expit(training.predict_unless_trial(network, held_inputs, schedule, 4 * schedule.batch)),
-        "test": expit(training.predict(network, test, 4 * schedule.batch)),
+        name: expit(training.predict_unless_trial(network, part, schedule, 4 * schedule.batch))
+        for name, part in parts.items()
     }
 
 

@@ -28,7 +28,7 @@ def main() -> None:
     blended, weights = blend(list(models.values()), study.data.labels, study.folds)
     results.write_submission(study, blended)
     if study.is_trial:
-        say(f"Wrote a submission from barely trained networks to {study.results}\n\n{workers.forecast}")
+        say(f"Wrote a placeholder submission to {study.results}\n\n{workers.forecast}")
         return
     results.write_out_of_fold(study, models, blended)
     study.write("errors.html", reports.error_analysis(study.data, blended.held))

@@ -30,7 +30,7 @@ SAMPLING = {
 
 
 def stack_fit(members: list[Prediction], start: Prediction, labels: np.ndarray, folds: np.ndarray, seed: int) -> Fit:
-    return Fit(fit_stack, (members, start, labels, folds, seed), [Path(__file__)])
+    return Fit(fit_stack, (members, start, labels, folds, seed), [Path(__file__)], "stack")
 
 
 def fit_stack(members: list[Prediction], start: Prediction, labels: np.ndarray, folds: np.ndarray, seed: int) -> Arrays:

@@ -64,13 +64,13 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
             return (disguised(inputs[drawn], spellings, TRAINING_DISGUISES, random),), targets[drawn]
         return (inputs[drawn],), targets[drawn]
 
-    def scored(rows: np.ndarray) -> np.ndarray:
-        return training.predict_unless_trial(network, (tokens[rows],), recipe.schedule, training.PREDICTION_BATCH)
+    def predict(rows: np.ndarray) -> np.ndarray:
+        return training.predict_unless_trial(network, (rows,), recipe.schedule, training.PREDICTION_BATCH)
 
     history, best = [], None
     for epoch in training.train(network, draw_epoch, recipe.schedule, random):
         if recipe.schedule.patience:
-            history.append([mean_auc(labels[part], scored(part)) for part in (watched, held)])
+            history.append([mean_auc(labels[part], predict(tokens[part])) for part in (watched, held)])
             best_epoch = int(np.argmax([scores[0] for scores in history]))
             best = deepcopy(network.state_dict()) if best_epoch == epoch else best
             has_stalled = epoch - best_epoch >= recipe.schedule.patience
@@ -80,5 +80,5 @@ def fit_network(rows: Path, task: Task, device: str) -> Arrays:
         network.load_state_dict(best)
 
     other = {"test": test} if task.variants is None else {k: v[held] for k, v in load_arrays(task.variants).items()}
-    predictions = {name: training.predict(network, (part,)) for name, part in other.items()}
-    return predictions | {"held": scored(held), "history": np.array(history)}
+    parts = other | {"held": tokens[held]}
+    return {name: predict(part) for name, part in parts.items()} | {"history": np.array(history)}

@@ -25,7 +25,7 @@ def main() -> None:
     final = average(stacks)
     ladder.write_table(study, "submission.csv", study.data.test_ids, final.test)
     if study.is_trial:
-        say(f"Wrote a submission from barely trained networks to {study.results}\n\n{workers.forecast}")
+        say(f"Wrote a placeholder submission to {study.results}\n\n{workers.forecast}")
         return
     ladder.write_out_of_fold(study, members, final)
     study.write("results.md", results := ladder.describe(study, members, by_seed, stacks, histories))
