@@ -1,5 +1,4 @@
 import re
-from os.path import commonprefix
 
 import numpy as np
 import pytest
@@ -63,7 +62,10 @@ def test_the_likeness_kernel_matches_its_plain_twin(words, word):
     found = SpellingIndex.of(words, np.arange(len(words))).match(fold([word]))
     for row, pair in zip(found.donors[0][found.donors[0] >= 0], found.features[0], strict=False):
         donor = words[row]
-        prefix, suffix = len(commonprefix([word, donor])), len(commonprefix([word[::-1], donor[::-1]]))  # noqa: RUF071
+        prefix, suffix = (
+            max(size for size in range(len(a) + 1) if b.startswith(a[:size]))
+            for a, b in [(word, donor), (word[::-1], donor[::-1])]
+        )
         cost = plain_cost(word, donor)
         expected = {
             Pair.PREFIX_OF_WORD: prefix / len(word),

@@ -1,7 +1,8 @@
 """Learn how words are misspelled, from the table's own misspellings and from the words that it lacks."""
 
 from collections import Counter
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ NO_MISSPELLING = 16.5  # The cost at which a missing word is as likely to be a w
 _NO_WEIGHTS = np.empty((0, 0), np.float32)
 
 
+def _shared_start(left: str, right: str) -> int:
+    return sum(takewhile(bool, map(eq, left, right, strict=False)))
+
+
 class Edit(NamedTuple):
     """The part in which two spellings differ, and what stands on each side of it."""
 
@@ -30,8 +35,8 @@ class Edit(NamedTuple):
 
     @classmethod
     def between(cls, written: str, meant: str) -> Edit:
-        first = len(commonprefix([written, meant]))  # noqa: RUF071
-        last = len(commonprefix([written[first:][::-1], meant[first:][::-1]]))  # noqa: RUF071
+        first = _shared_start(written, meant)
+        last = _shared_start(written[first:][::-1], meant[first:][::-1])
         return cls(
             meant[:first],
             meant[first : len(meant) - last],
