@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,10 +27,20 @@ class Tuning:
     schedule: training.Schedule
     as_published: bool = False  # The last four layers, one draw of dropout and one learning rate.
     encoder_dropout: bool = True
+    layers: int | None = None  # The top ones, if only they learn.
 
 
 def encode_part(encoder: Encoder, frame: pd.DataFrame, part: str, max_tokens: int) -> Arrays:
     return encode(encoder.tokenizer(), [frame[name] for name in TEXTS[: 2 if part == "question" else 3]], max_tokens)
+
+
+def freeze_below(model: Any, layers: int) -> None:
+    """Let only the top `layers` learn. A model whose layers share their weights, as ALBERT's do, learns whole."""
+    for stack in model.modules():
+        if isinstance(stack, nn.ModuleList) and len(stack) == model.config.num_hidden_layers > layers:
+            model.requires_grad_(False)
+            stack[-layers:].requires_grad_(True)
+            return
 
 
 class Tuned(nn.Module):
@@ -38,6 +49,8 @@ class Tuned(nn.Module):
     def __init__(self, tuning: Tuning, features: int, targets: np.ndarray) -> None:
         super().__init__()
         self.encoder = states = HiddenStates(tuning.encoder.model())
+        if tuning.layers:
+            freeze_below(states.model, tuning.layers)
         self.encoder_dropout = tuning.encoder_dropout
         self.pool = LastFour() if tuning.as_published else LayerMix(states.layers, 2)
         width = states.width * (min(4, states.layers) if tuning.as_published else 2)

@@ -9,7 +9,7 @@ from competitions.common.folds import Prediction, average, join_folds
 from competitions.common.workers import Fit, Workers
 from competitions.quest.baselines import BASELINES, baseline_fit
 from competitions.quest.encoders import Encoder
-from competitions.quest.finetuning import encode_part, finetuning_fit
+from competitions.quest.finetuning import finetuning_fit
 from competitions.quest.frozen import frozen_features
 from competitions.quest.light_head import head_fit
 from competitions.quest.ridge import ridge_fit
@@ -77,8 +77,7 @@ def fit_finetuned(study: Study, workers: Workers, encoders: dict[str, Encoder]) 
     for place, (name, encoder) in enumerate(encoders.items()):
         encoder = study.extended(encoder)
         for part in (*SIDES, "all") if place < profile.joint_models else SIDES:
-            tuning = study.tuning(encoder, part)
-            encoded = study.keep(encode_part(encoder, study.data.frame, part, profile.max_tokens))
+            tuning, encoded = study.tuning(encoder, part), study.encoded(encoder, part)
             fits |= {
                 (f"{name}, {part}", *own): finetuning_fit(tuning, study.rows, encoded, *own, study.device)
                 for own in _repeats(study)

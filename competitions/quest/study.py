@@ -17,7 +17,7 @@ from competitions.quest.baselines import encode_words
 from competitions.quest.data import TEXTS, read_data
 from competitions.quest.encoders import Encoder
 from competitions.quest.features import describe_rows, read_extras
-from competitions.quest.finetuning import Tuning
+from competitions.quest.finetuning import Tuning, encode_part
 from competitions.quest.generated import write_generated, write_tiny_model
 from competitions.quest.profiles import PROFILES
 
@@ -30,6 +30,8 @@ def quest_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--frozen", action="append", metavar="MODEL", help=models)
     parser.add_argument("--finetune", action="append", metavar="MODEL", help=models)
     parser.add_argument("--max-tokens", type=positive, metavar="N", help="of an encoder's input")
+    parser.add_argument("--tuned-tokens", type=positive, metavar="N", help="the same, for fine-tuned encoders alone")
+    parser.add_argument("--epochs", type=positive, metavar="N", help="of fine-tuning")
     parser.add_argument(
         "--add-tokens", type=positive, metavar="N", help="give each fine-tuned model N words of this text"
     )
@@ -40,12 +42,17 @@ def quest_parser(description: str | None) -> argparse.ArgumentParser:
 class Study(BaseStudy):
     def __init__(self, arguments: argparse.Namespace) -> None:
         super().__init__(arguments, HOME, PROFILES)
-        given = {"frozen": arguments.frozen, "finetuned": arguments.finetune, "max_tokens": arguments.max_tokens}
+        given = {
+            "frozen": arguments.frozen,
+            "finetuned": arguments.finetune,
+            "max_tokens": arguments.max_tokens,
+            "tuned_tokens": arguments.tuned_tokens or arguments.max_tokens,
+            "answer_epochs": arguments.epochs,
+        }
+        baselines, finetuning = replace(self.profile.baselines, is_trial=self.is_trial), self.profile.finetuning
+        finetuning = replace(finetuning, epochs=arguments.epochs or finetuning.epochs, is_trial=self.is_trial)
+        given |= {"baselines": baselines, "finetuning": finetuning}
         self.profile = replace(self.profile, **{name: value for name, value in given.items() if value})
-        baselines, finetuning = (
-            replace(own, is_trial=self.is_trial) for own in (self.profile.baselines, self.profile.finetuning)
-        )
-        self.profile = replace(self.profile, baselines=baselines, finetuning=finetuning)
         if self.is_generated:
             generated = write_generated(self.folder)
             self.vectors = self.vectors or [str(generated)]
@@ -80,7 +87,16 @@ class Study(BaseStudy):
         return Encoder.open(source)
 
     def tuning(self, encoder: Encoder, part: str) -> Tuning:
-        return Tuning(encoder, part, self.profile.finetuning, self.arguments.as_published, self.profile.encoder_dropout)
+        profile, schedule = self.profile, self.profile.finetuning
+        if part == "answer" and profile.answer_epochs:
+            schedule = replace(schedule, epochs=profile.answer_epochs)
+        return Tuning(
+            encoder, part, schedule, self.arguments.as_published, profile.encoder_dropout, profile.tuned_layers
+        )
+
+    def encoded(self, encoder: Encoder, part: str) -> Path:
+        tokens = self.profile.tuned_tokens or self.profile.max_tokens
+        return self.keep(encode_part(encoder, self.data.frame, part, tokens))
 
     def extended(self, encoder: Encoder) -> Encoder:
         """Return a copy with the words that shorten this text most as tokens of their own. No label plays a part."""

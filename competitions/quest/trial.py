@@ -5,7 +5,6 @@ python competitions/quest/trial.py speed --profile full --finetune google-bert/b
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
@@ -16,7 +15,7 @@ from competitions.common import training
 from competitions.common.cache import load_arrays
 from competitions.common.options import markdown_table, positive, run, say
 from competitions.quest.data import PARTS
-from competitions.quest.finetuning import Tuned, Tuning, adam, encode_part, finetuning_fit, inputs_of
+from competitions.quest.finetuning import Tuned, Tuning, adam, finetuning_fit, inputs_of
 from competitions.quest.grid import fit_frozen
 from competitions.quest.profiles import MINILM
 from competitions.quest.scores import mean_spearman
@@ -25,8 +24,7 @@ from competitions.quest.study import Study, quest_parser
 
 def one_fold(study: Study, tuning: Tuning) -> list[list[str]]:
     held, columns = study.folds == 0, PARTS[tuning.part]
-    tokens = study.arguments.tuned_tokens or study.profile.max_tokens
-    encoded = study.keep(encode_part(tuning.encoder, study.data.frame, tuning.part, tokens))
+    encoded = study.encoded(tuning.encoder, tuning.part)
     name = Path(tuning.encoder.source).name
     with study.workers() as workers:
         models = {
@@ -43,9 +41,7 @@ def one_fold(study: Study, tuning: Tuning) -> list[list[str]]:
 
 
 def speed(study: Study, tuning: Tuning) -> list[list[str]]:
-    data = load_arrays(study.rows) | encode_part(
-        tuning.encoder, study.data.frame, tuning.part, study.profile.max_tokens
-    )
+    data = load_arrays(study.rows) | load_arrays(study.encoded(tuning.encoder, tuning.part))
     inputs, labels = inputs_of(data), data["labels"][:, PARTS[tuning.part]]
     groups = training.typical_batches(inputs[0][: len(labels)], tuning.schedule.batch, study.arguments.steps)
     training.seeded(0)
@@ -69,18 +65,15 @@ def main() -> None:
     parser = quest_parser(__doc__)
     parser.add_argument("check", choices=["fold", "speed"])
     parser.add_argument("--part", choices=list(PARTS), default="question", help="which of the three models")
-    parser.add_argument("--epochs", type=positive, help="of the fold (default: the profile's)")
-    parser.add_argument("--tuned-tokens", type=positive, help="a shorter input for the fine-tuned model alone")
     parser.add_argument("--steps", type=positive, default=8, help="to time")
     study, rows = Study(arguments := parser.parse_args()), []
     for source in study.profile.finetuned or [MINILM]:
         tuning = study.tuning(study.extended(study.encoder(source)), arguments.part)
-        tuning = replace(tuning, schedule=replace(tuning.schedule, epochs=arguments.epochs or tuning.schedule.epochs))
         rows += (one_fold if arguments.check == "fold" else speed)(study, tuning)
     timed = [
         "rows a second",
         "grouped by length",
-        f"padded to {study.profile.max_tokens}",
+        f"padded to {study.profile.tuned_tokens or study.profile.max_tokens}",
         "ratio",
         "loss on these rows",
     ]

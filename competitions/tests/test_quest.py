@@ -103,6 +103,27 @@ def test_the_comparison_and_a_trial_with_added_tokens(smoke):
     assert float(re.search(r"fine-tuned \w+ +\| ([\d.]+)", log)[1]) > 0.4
 
 
+def test_the_comparison_of_added_tokens_on_one_seed(smoke):
+    log = run(smoke[0], "--finetune", "bert", "--add-tokens", "3", "--seeds", "1", script="compare.py")
+    assert "added tokens: 4 to fit, 4 already done" in log  # The main run had the fits without them.
+    without, gain, interval = map(float, re.search(r"all rows +\| (\S+) +\| \S+ +\| (\S+) ± (\S+)", log).groups())
+    assert without == float(re.search(r"\| bert, 21 \+ 9 +\| (\S+)", smoke[1])[1])
+    assert (gain != 0, 0 < interval < 0.1) == (True, True)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_only_the_top_layers_learn(tiny, family):
+    encoded = encoders.encode(tiny[family].tokenizer(), [["bal", "ban bar"], ["dal", "dan dar"]], 20)
+    tuning, targets = finetuning.Tuning(tiny[family], "all", training.Schedule(1, 2, 0.1), layers=1), np.eye(2)
+    network = finetuning.Tuned(tuning, 1, targets)
+    step = training.Stepper(network, finetuning.adam(network, tuning))
+    step(finetuning.inputs_of(encoded | {"features": np.zeros((2, 1))}), targets)
+    before, model = tiny[family].model().state_dict(), network.encoder.model
+    changed = [name for name, own in model.state_dict().items() if "layer." in name and not own.equal(before[name])]
+    assert {re.search(r"layer\.(\d+)", name)[1] for name in changed} == {str(model.config.num_hidden_layers - 1)}
+    assert model.get_input_embeddings().weight.equal(tiny[family].model().get_input_embeddings().weight)
+
+
 def test_users_text_stays_text(kaggle):
     attack = '<script>alert(1)</script>"><img src=x>'
     read = data.read_data(kaggle, 2)
