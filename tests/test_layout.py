@@ -61,3 +61,9 @@ def test_every_public_signature_can_be_inspected():
     members = [member for own in public for name, member in inspect.getmembers(own) if not name.startswith("_")]
     signatures = {own.__name__: str(inspect.signature(own)) for own in public + members if inspect.isfunction(own)}
     assert "KeyedVectors" in signatures["to_gensim"]
+
+
+def test_the_transformer_functions_signatures_can_be_inspected():
+    module = pytest.importorskip("oovimpute.transformers", exc_type=ImportError)
+    signatures = {name: str(inspect.signature(getattr(module, name))) for name in module.__all__}
+    assert "PreTrainedTokenizerBase" in signatures["extend"]

@@ -8,6 +8,8 @@ from numbers import Integral
 from os import PathLike
 from types import ModuleType
 
+GENSIM = "git+https://github.com/piskvorky/gensim@4.4.0"  # PyPI's doesn't build past Python 3.13.
+
 
 class OovImputeError(ValueError):
     """The base of every error that a user can cause."""

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from oovimpute.core.errors import require
+from oovimpute.core.errors import GENSIM, require
 from oovimpute.core.runtime import thread_count
 from oovimpute.corpus import Corpus
 from oovimpute.local.settings import LEARNING_RATE, LONGEST_NGRAM, SAMPLING_THRESHOLD, SHORTEST_NGRAM, Settings
@@ -40,7 +40,7 @@ def train_fasttext(corpus: Corpus, settings: Settings) -> np.ndarray:
 
 
 def train_gensim(corpus: Corpus, settings: Settings) -> np.ndarray:
-    models = require("gensim.models", 'trainer="gensim"', "gensim")
+    models = require("gensim.models", 'trainer="gensim"', GENSIM)
     with _as_file(corpus) as (path, words):
         model = models.FastText(
             corpus_file=path,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oovimpute.core.arrays import as_rows, first_bad_row, read_only
-from oovimpute.core.errors import OovImputeError, check_count, excerpt, require, warn, word_list
+from oovimpute.core.errors import GENSIM, OovImputeError, check_count, excerpt, require, warn, word_list
 from oovimpute.core.protocols import Rows
 from oovimpute.formats.ngrams import Model
 from oovimpute.formats.oov import table_arrays
@@ -235,7 +235,7 @@ class Vectors(Mapping[str, np.ndarray]):
         --------
         >>> vectors.to_gensim().most_similar("stoopid")  # doctest: +SKIP
         """
-        require("gensim.models", "to_gensim", "gensim")
+        require("gensim.models", "to_gensim", GENSIM)
         from oovimpute.vectors.handover.gensim_vectors import to_gensim
 
         return to_gensim(self)
